@@ -1,0 +1,154 @@
+//! The index: immutable shards, oldest first, and a tail of the newest cases.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::cases::{Case, Tail};
+use crate::nearest::keep_nearest;
+use crate::shard::Shard;
+use crate::{Merge, Merged, Metric, Neighbour};
+
+/// The tail becomes a shard at this length, which bounds what a write after a snapshot copies.
+const TAIL: usize = 128;
+
+/// Cases, each with an id, a partition and a point, searchable by distance.
+///
+/// A clone is a snapshot: it shares the cases, and never sees later changes to the original.
+/// Every method that takes a point panics if it is not of the metric's width.
+#[derive(Clone)]
+pub struct Index {
+    metric: Metric,
+    shards: Vec<Shard>,
+    tail: Arc<Tail>,
+}
+
+impl Index {
+    pub fn new(metric: Metric) -> Self {
+        Self {
+            tail: Arc::new(Tail::new(metric.width())),
+            shards: Vec::new(),
+            metric,
+        }
+    }
+
+    /// Indexes cases with distinct ids. `points` holds their coordinates row by row.
+    ///
+    /// # Panics
+    ///
+    /// If there is not one partition and one point for each id.
+    pub fn build(metric: Metric, ids: &[u64], partitions: &[u64], points: &[f32]) -> Self {
+        let width = metric.width();
+        assert_eq!(partitions.len(), ids.len(), "one partition for each id");
+        assert_eq!(points.len(), ids.len() * width, "one point for each id");
+        let mut index = Self::new(metric);
+        if !ids.is_empty() {
+            let cases = (0..ids.len()).map(|row| Case {
+                id: ids[row],
+                partition: partitions[row],
+                point: &points[row * width..][..width],
+            });
+            let shard = Shard::build(&index.metric, cases.collect());
+            index.shards.push(shard);
+        }
+        index
+    }
+
+    pub fn metric(&self) -> &Metric {
+        &self.metric
+    }
+
+    pub fn len(&self) -> usize {
+        self.shards.iter().map(Shard::len).sum::<usize>() + self.tail.rows.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Adds a case whose id is not present. The next search sees it.
+    pub fn insert(&mut self, id: u64, partition: u64, point: &[f32]) {
+        self.metric.check(point);
+        Arc::make_mut(&mut self.tail).push(Case {
+            id,
+            partition,
+            point,
+        });
+        if self.tail.rows.len() == TAIL {
+            let shard = Shard::build(&self.metric, self.tail.cases().collect());
+            self.shards.push(shard);
+            self.tail = Arc::new(Tail::new(self.metric.width()));
+        }
+    }
+
+    /// Removes a case, and says whether it was present.
+    pub fn remove(&mut self, id: u64) -> bool {
+        if let Some(slot) = self.tail.rows.ids().iter().position(|&held| held == id) {
+            Arc::make_mut(&mut self.tail).swap_remove(slot);
+            return true;
+        }
+        self.shards.iter_mut().any(|shard| shard.remove(id))
+    }
+
+    /// The `k` cases of `partition` that are nearest to `query`, ascending by distance and id.
+    pub fn search(&self, partition: u64, query: &[f32], k: usize) -> Vec<Neighbour> {
+        self.search_where(partition, query, k, |_| true)
+    }
+
+    /// Like [`search`](Self::search), among the cases whose id `keep` accepts.
+    pub fn search_where(
+        &self,
+        partition: u64,
+        query: &[f32],
+        k: usize,
+        keep: impl Fn(u64) -> bool,
+    ) -> Vec<Neighbour> {
+        let all = self.scan(partition, query, usize::MAX).into_iter();
+        all.filter(|found| keep(found.id)).take(k).collect()
+    }
+
+    /// What [`search`](Self::search) returns, found by measuring every case of the partition.
+    pub fn scan(&self, partition: u64, query: &[f32], k: usize) -> Vec<Neighbour> {
+        let settled = self.shards.iter().flat_map(|s| s.cases_in(partition));
+        let recent = self.tail.cases().filter(|c| c.partition == partition);
+        let mut neighbours = Vec::new();
+        settled.chain(recent).for_each(|case| {
+            neighbours.push(Neighbour {
+                id: case.id,
+                distance: self.metric.distance(query, case.point),
+            });
+        });
+        keep_nearest(&mut neighbours, k);
+        neighbours.shrink_to_fit();
+        neighbours
+    }
+
+    /// The rebuild that is due, if inserts or removals have piled up. Searches are exact without
+    /// it, but slow down as they pile up further.
+    pub fn plan_merge(&self) -> Option<Merge> {
+        Merge::plan(&self.metric, &self.shards)
+    }
+
+    /// Adopts a rebuild, keeping the inserts and removals made since it was planned. One that was
+    /// planned on another index, or overtaken by another rebuild, is dropped.
+    pub fn finish_merge(&mut self, merged: Merged) {
+        merged.apply(&mut self.shards);
+    }
+
+    /// Runs every rebuild that is due, on this thread.
+    pub fn settle(&mut self) {
+        while let Some(merge) = self.plan_merge() {
+            self.finish_merge(merge.run());
+        }
+    }
+}
+
+impl fmt::Debug for Index {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let shards: Vec<usize> = self.shards.iter().map(Shard::len).collect();
+        f.debug_struct("Index")
+            .field("width", &self.metric.width())
+            .field("shards", &shards)
+            .field("tail", &self.tail.rows.len())
+            .finish()
+    }
+}

@@ -1,0 +1,102 @@
+//! An immutable batch of cases, and the removals that one snapshot has made from it.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::Metric;
+use crate::cases::{Case, Rows};
+use crate::tombstones::Tombstones;
+
+#[derive(Clone)]
+pub(crate) struct Shard {
+    contents: Arc<Contents>,
+    removed: Tombstones,
+}
+
+struct Contents {
+    rows: Rows,
+    /// Ascending by key.
+    partitions: Vec<Partition>,
+    /// Slots, ascending by id.
+    by_id: Vec<u32>,
+}
+
+struct Partition {
+    key: u64,
+    slots: Range<usize>,
+}
+
+impl Shard {
+    pub fn build(metric: &Metric, mut cases: Vec<Case>) -> Self {
+        let len = u32::try_from(cases.len()).expect("a shard holds fewer than 2^32 cases");
+        cases.sort_by_key(|case| case.partition);
+        let mut rows = Rows::with_capacity(metric.width(), cases.len());
+        let mut partitions = Vec::new();
+        for cases in cases.chunk_by_mut(|a, b| a.partition == b.partition) {
+            partitions.push(Partition {
+                key: cases[0].partition,
+                slots: rows.len()..rows.len() + cases.len(),
+            });
+            cases.iter().for_each(|&case| rows.push(case));
+        }
+        let mut by_id: Vec<u32> = (0..len).collect();
+        by_id.sort_unstable_by_key(|&slot| rows.ids()[slot as usize]);
+        Self {
+            removed: Tombstones::new(rows.len()),
+            contents: Arc::new(Contents {
+                rows,
+                partitions,
+                by_id,
+            }),
+        }
+    }
+
+    /// The number of cases that have not been removed.
+    pub fn len(&self) -> usize {
+        self.contents.rows.len() - self.removed()
+    }
+
+    pub fn removed(&self) -> usize {
+        self.removed.count()
+    }
+
+    pub fn remove(&mut self, id: u64) -> bool {
+        let Contents { rows, by_id, .. } = &*self.contents;
+        by_id
+            .binary_search_by_key(&id, |&slot| rows.ids()[slot as usize])
+            .is_ok_and(|at| self.removed.insert(by_id[at] as usize))
+    }
+
+    /// Whether both come from the same build, whatever has been removed from either.
+    pub fn shares_cases_with(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.contents, &other.contents)
+    }
+
+    /// The ids that are removed here but not in `other`, which shares this shard's cases.
+    pub fn removed_beyond<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = u64> + 'a {
+        let slots = self.removed.without(&other.removed);
+        slots.map(|slot| self.contents.rows.ids()[slot])
+    }
+
+    pub fn cases(&self) -> impl Iterator<Item = Case<'_>> {
+        let partitions = self.contents.partitions.iter();
+        partitions.flat_map(|partition| self.live(partition))
+    }
+
+    pub fn cases_in(&self, key: u64) -> impl Iterator<Item = Case<'_>> {
+        let partition = self.partition(key).into_iter();
+        partition.flat_map(|partition| self.live(partition))
+    }
+
+    fn live(&self, partition: &Partition) -> impl Iterator<Item = Case<'_>> {
+        (partition.slots.clone())
+            .filter(|&slot| !self.removed.contains(slot))
+            .map(|slot| self.contents.rows.case(slot, partition.key))
+    }
+
+    fn partition(&self, key: u64) -> Option<&Partition> {
+        let partitions = &self.contents.partitions;
+        let at = partitions.binary_search_by_key(&key, |partition| partition.key);
+        at.ok().map(|at| &partitions[at])
+    }
+}
