@@ -1,0 +1,146 @@
+//! What the reasoner says about one problem.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use strum::{EnumIter, IntoStaticStr};
+
+use crate::revise::Proposed;
+use crate::{Case, Label, Solution, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, EnumIter, IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Status {
+    Solved,
+    /// Similar cases disagree.
+    Ambiguous,
+    /// No case is similar enough.
+    Unknown,
+    /// The problem lacks too many values to be compared.
+    InsufficientData,
+}
+
+/// How much of the reasoning an answer shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Detail {
+    pub cases: usize,
+    pub reasons: usize,
+    /// Whether to look for the nearest case with another solution.
+    pub contrast: bool,
+}
+
+impl Detail {
+    /// Only the status and candidates.
+    pub const NONE: Self = Self::brief(0, 0);
+    /// Every case that voted and every attribute.
+    pub const FULL: Self = Self {
+        cases: usize::MAX,
+        reasons: usize::MAX,
+        contrast: true,
+    };
+
+    pub const fn brief(cases: usize, reasons: usize) -> Self {
+        Self {
+            cases,
+            reasons,
+            contrast: false,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Candidate {
+    pub solution: Solution,
+    pub confidence: f32,
+    /// Where a numeric diagnosis is expected to lie.
+    pub interval: Option<[f64; 2]>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Cited {
+    pub case: Arc<Case>,
+    pub similarity: f32,
+}
+
+/// Which view of an attribute a reason is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Aspect {
+    /// The current value.
+    Reading,
+    Mean,
+    Deviation,
+    Trend,
+}
+
+/// One attribute's share of the similarity between the problem and a case.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reason {
+    pub attribute: Label,
+    pub aspect: Aspect,
+    pub value: Option<Value>,
+    pub case_value: Option<Value>,
+    pub contribution: f32,
+}
+
+/// The nearest case with another diagnosis, and what separates the problem from it.
+#[derive(Clone, Debug)]
+pub struct Contrast {
+    pub case: Cited,
+    /// Each contribution is how much more the attribute gives the best case than this one.
+    pub differences: Vec<Reason>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Answer {
+    pub status: Status,
+    /// Best first. Empty only when no case could be compared.
+    pub candidates: Vec<Candidate>,
+    /// The nearest case that backs the top candidate, then the others, nearest first.
+    pub cases: Vec<Cited>,
+    /// Retrieved cases whose solution failed or was rejected.
+    pub warnings: Vec<Cited>,
+    /// Why the first of `cases` is similar, most telling first.
+    pub reasons: Vec<Reason>,
+    pub contrast: Option<Contrast>,
+    /// How far the problem is from every case. Above 1 it is unknown.
+    pub novelty: Option<f32>,
+    /// For insufficient data, the attributes that were expected.
+    pub expected: Vec<Label>,
+}
+
+impl Answer {
+    pub(crate) fn empty(status: Status) -> Self {
+        Self {
+            status,
+            candidates: Vec::new(),
+            cases: Vec::new(),
+            warnings: Vec::new(),
+            reasons: Vec::new(),
+            contrast: None,
+            novelty: None,
+            expected: Vec::new(),
+        }
+    }
+
+    pub fn top(&self) -> Option<&Candidate> {
+        self.candidates.first()
+    }
+
+    /// The top candidate, but only when solved, so that nobody acts on a guess.
+    pub fn solution(&self) -> Option<&Candidate> {
+        self.top().filter(|_| self.status == Status::Solved)
+    }
+
+    /// What must be remembered to take feedback on this answer.
+    pub fn proposed(&self, id: u128) -> Proposed {
+        Proposed {
+            id,
+            status: self.status,
+            solution: self.top().map(|top| top.solution.clone()),
+            cited: self.cases.iter().map(|cited| cited.case.id).collect(),
+        }
+    }
+}

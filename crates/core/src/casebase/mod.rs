@@ -1,0 +1,181 @@
+//! The state that a journal adds up to.
+//!
+//! Applying an entry is bookkeeping only, so it comes out the same on every machine. The index
+//! follows separately, when a snapshot is asked for.
+
+mod cases;
+mod feedback;
+mod import;
+
+use std::sync::Arc;
+
+use precedent_index::Merged;
+
+use self::cases::Cases;
+pub(crate) use self::feedback::Feedbacks;
+pub use self::feedback::Learned;
+pub use self::import::ImportReport;
+use self::import::Imports;
+use crate::{Entry, Model, Position, Retriever, Schema, Snapshot};
+
+/// What applying an entry did.
+#[derive(Clone, Debug)]
+pub enum Applied {
+    Done,
+    Imported(ImportReport),
+    /// The feedback is learned, by this entry or by an earlier copy of it.
+    Learned(Learned),
+    Pruned {
+        archived: usize,
+    },
+}
+
+/// Why an entry changed nothing. It still takes its place in the journal.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Refusal {
+    #[error("this evaluator has already used that feedback id for another report")]
+    ReusedFeedbackId,
+    #[error("the import was never begun")]
+    UnknownImport,
+    #[error("the case base has changed since this was planned")]
+    Outdated,
+}
+
+pub struct CaseBase {
+    position: Position,
+    schema: Arc<Schema>,
+    schema_since: Position,
+    /// Each model fitted to the current schema, with the position of its entry.
+    models: imbl::Vector<(Position, Arc<Model>)>,
+    cases: Cases,
+    imports: Imports,
+    feedbacks: Feedbacks,
+    last_prune: Position,
+    retriever: Option<Retriever>,
+}
+
+impl CaseBase {
+    /// The case base after a journal's first entry, which is always a schema.
+    pub fn new(schema: Arc<Schema>) -> Self {
+        Self {
+            position: 1,
+            schema,
+            schema_since: 1,
+            models: imbl::Vector::new(),
+            cases: Cases::default(),
+            imports: Imports::default(),
+            feedbacks: Feedbacks::default(),
+            last_prune: 0,
+            retriever: None,
+        }
+    }
+
+    pub fn position(&self) -> Position {
+        self.position
+    }
+
+    pub fn schema(&self) -> &Arc<Schema> {
+        &self.schema
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.cases.all().is_empty()
+    }
+
+    pub fn apply(&mut self, entry: Entry) -> Result<Applied, Refusal> {
+        self.position += 1;
+        match entry {
+            Entry::Schema(schema) => {
+                self.schema = schema;
+                self.schema_since = self.position;
+                self.models.clear();
+                self.retriever = None;
+            }
+            Entry::ImportBegin(import) => self.imports.begin(import),
+            Entry::ImportRows { import, rows } => self.imports.extend(import, rows)?,
+            Entry::ImportCommit { import } => {
+                let report = self.imports.commit(import, &self.schema, &mut self.cases)?;
+                return Ok(Applied::Imported(report));
+            }
+            Entry::Feedback(feedback) => {
+                let learned =
+                    self.feedbacks
+                        .learn(feedback, self.position, &self.schema, &mut self.cases)?;
+                return Ok(Applied::Learned(learned));
+            }
+            Entry::Prune { based_on, covers } => {
+                if based_on < self.schema_since.max(self.last_prune) {
+                    return Err(Refusal::Outdated);
+                }
+                self.last_prune = self.position;
+                let holds = covers
+                    .into_iter()
+                    .filter(|&cover| self.cases.archive(cover));
+                return Ok(Applied::Pruned {
+                    archived: holds.count(),
+                });
+            }
+            Entry::Model { based_on, model } => {
+                let rival = self.models.last().map_or(0, |(position, _)| *position);
+                if based_on < self.schema_since.max(rival) {
+                    return Err(Refusal::Outdated);
+                }
+                self.models.push_back((self.position, model));
+                self.retriever = None;
+            }
+        }
+        Ok(Applied::Done)
+    }
+
+    /// What importing `rows` would do.
+    pub fn preview_import(&self, rows: &[crate::Row]) -> ImportReport {
+        self.imports.preview(&self.schema, rows)
+    }
+
+    /// Brings the index up to date and returns the current state. This is quick after a few
+    /// lessons; after a large import, or a new model that was not [adopted](Self::adopt), it
+    /// builds the index anew.
+    pub fn snapshot(&mut self) -> Snapshot {
+        let (cases, changes) = (self.cases.all(), self.cases.changes());
+        let current = self.retriever.take();
+        let retriever = current.and_then(|retriever| retriever.follow(cases, changes));
+        let retriever = retriever.unwrap_or_else(|| {
+            let model = match self.models.last() {
+                Some((_, model)) => model.clone(),
+                None => Arc::new(Model::unfitted(&self.schema)),
+            };
+            Retriever::build(self.schema.clone(), model, cases, changes.len())
+        });
+        self.retriever = Some(retriever.clone());
+        Snapshot {
+            position: self.position,
+            models: self.models.clone(),
+            cases: cases.clone(),
+            archived: self.cases.archived(),
+            feedbacks: self.feedbacks.clone(),
+            retriever,
+        }
+    }
+
+    /// Takes an index that was [prepared](Snapshot::prepare) in the background for the live model.
+    pub fn adopt(&mut self, retriever: Retriever) {
+        let live = self.models.last();
+        if live.is_some_and(|(_, model)| Arc::ptr_eq(model, retriever.model())) {
+            self.retriever = Some(retriever);
+        }
+    }
+
+    /// Takes the result of a merge that a snapshot [planned](Snapshot::plan_merge).
+    pub fn finish_merge(&mut self, merged: Merged) {
+        if let Some(retriever) = &mut self.retriever {
+            retriever.index_mut().finish_merge(merged);
+        }
+    }
+
+    /// Does now the merges that a service would do in the background.
+    pub fn settle(&mut self) {
+        if let Some(retriever) = &mut self.retriever {
+            retriever.index_mut().settle();
+        }
+    }
+}

@@ -1,0 +1,15 @@
+use std::hash::Hash;
+
+use xxhash_rust::xxh3::Xxh3Default;
+
+/// A hash wide enough to stand for the value. It follows `Hash`, so it is never stored.
+pub(crate) fn digest(value: &impl Hash) -> u128 {
+    let mut hasher = Xxh3Default::new();
+    value.hash(&mut hasher);
+    hasher.digest128()
+}
+
+/// The bits of a number, with both zeros the same.
+pub(crate) fn bits(number: f64) -> u64 {
+    (number + 0.0).to_bits()
+}

@@ -1,0 +1,95 @@
+//! Every change to a case base, as it is stored.
+//!
+//! Entries are encoded by position, so a variant or field is only ever added at the end, and any
+//! other change needs a new store format.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{CaseId, Event, Feedback, Model, Outcome, Schema, Solution};
+
+/// How many entries a journal holds, which is also the number of its latest entry.
+pub type Position = u64;
+
+/// About how many values one entry of an import holds.
+const VALUES_PER_BLOCK: usize = 8_192;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Entry {
+    Schema(Arc<Schema>),
+    /// Opens an import. Nothing of it shows until it is committed.
+    ImportBegin(Import),
+    ImportRows {
+        import: u64,
+        rows: Vec<Row>,
+    },
+    ImportCommit {
+        import: u64,
+    },
+    Feedback(Arc<Feedback>),
+    Prune {
+        based_on: Position,
+        covers: Vec<Cover>,
+    },
+    Model {
+        based_on: Position,
+        model: Arc<Model>,
+    },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Import {
+    /// Ties the import's entries together, should another's come between them.
+    pub id: u64,
+    /// Where the rows came from, such as a file's name.
+    pub source: String,
+    pub at: Timestamp,
+}
+
+impl Import {
+    /// The entries that add `rows`, in blocks.
+    pub fn entries(self, schema: &Schema, rows: Vec<Row>) -> Vec<Entry> {
+        let import = self.id;
+        let per_block = VALUES_PER_BLOCK.div_ceil(schema.attributes().len());
+        let mut entries = vec![Entry::ImportBegin(self)];
+        let mut rows = rows.into_iter();
+        while rows.len() > 0 {
+            let rows = rows.by_ref().take(per_block).collect();
+            entries.push(Entry::ImportRows { import, rows });
+        }
+        entries.push(Entry::ImportCommit { import });
+        entries
+    }
+}
+
+/// One row of a history.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Row {
+    /// Without a window of its own, the event gets one from the import's other rows.
+    pub event: Event,
+    /// A row whose solution has no diagnosis is no case, but still fills its asset's window.
+    pub solution: Solution,
+    pub outcome: Option<Outcome>,
+    /// The solution is known to be wrong for this problem.
+    pub rejected: bool,
+}
+
+impl Row {
+    pub fn new(event: Event, solution: Solution) -> Self {
+        Self {
+            event,
+            solution,
+            outcome: None,
+            rejected: false,
+        }
+    }
+}
+
+/// A case to archive, and the case that answers for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Cover {
+    pub archived: CaseId,
+    pub by: CaseId,
+}

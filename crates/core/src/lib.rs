@@ -1,0 +1,46 @@
+//! Case-based reasoning with no I/O, clock or runtime.
+//!
+//! A [`CaseBase`] is the result of applying journal [`Entry`]s in order. Its [`Snapshot`]s
+//! retrieve and reuse; [`revise`] turns an evaluator's report into an entry, and applying that
+//! entry retains it. [`learn`] and [`maintain`] plan further entries from a snapshot.
+
+mod answer;
+mod case;
+mod casebase;
+mod digest;
+pub mod evaluate;
+mod journal;
+pub mod learn;
+pub mod limits;
+pub mod maintain;
+mod problem;
+mod retrieve;
+mod reuse;
+pub mod revise;
+mod schema;
+mod similarity;
+mod snapshot;
+mod solution;
+mod trails;
+mod value;
+mod window;
+
+pub use answer::{Answer, Aspect, Candidate, Cited, Contrast, Detail, Reason, Status};
+pub use case::{Case, CaseId, Evidence, Lesson, Outcome, State};
+pub use casebase::{Applied, CaseBase, ImportReport, Learned, Refusal};
+pub use journal::{Cover, Entry, Import, Position, Row};
+pub use problem::{Event, Flaw, Gap, Problem};
+pub use retrieve::Retriever;
+pub use revise::{Feedback, Verdict};
+pub use schema::{
+    Attribute, Field, FieldKind, Kind, Reasoning, Schema, SchemaError, Similarity, WindowSpec,
+};
+pub use similarity::Model;
+pub use snapshot::Snapshot;
+pub use solution::Solution;
+pub use trails::Trails;
+pub use value::{Label, Value};
+pub use window::{Reading, Window};
+
+/// The name of a machine, line or other thing that events are about.
+pub type Asset = compact_str::CompactString;

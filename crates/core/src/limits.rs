@@ -1,0 +1,11 @@
+//! Sizes past which input is refused. Each is well above real use.
+
+pub const ATTRIBUTES: usize = 2_000;
+pub const SOLUTION_FIELDS: usize = 64;
+/// Cases retrieved or cited for one answer.
+pub const NEIGHBOURS: usize = 1_000;
+pub const WINDOW_READINGS: usize = 2_000;
+/// Bytes in a category, an asset name, a feedback id or an evaluator's name.
+pub const NAME_BYTES: usize = 1_024;
+/// Bytes in a remedy or a note.
+pub const TEXT_BYTES: usize = 16 * 1_024;

@@ -1,0 +1,147 @@
+use std::hash::{Hash, Hasher};
+use std::iter::repeat_n;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use strum::{EnumIter, IntoStaticStr};
+
+use crate::digest::bits;
+use crate::{Asset, Attribute, Kind, Label, Schema, Value, Window};
+
+/// The values that describe one situation. Any of them may be missing.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Problem {
+    /// By slot, with NaN for a gap. Shared with the windows that hold this reading.
+    numbers: Arc<[f64]>,
+    labels: Box<[Option<Label>]>,
+    /// The asset's latest readings, ending with this one. Empty where none were followed.
+    pub window: Window,
+}
+
+impl Problem {
+    /// A problem with every value missing.
+    pub fn new(schema: &Schema) -> Self {
+        Self {
+            numbers: repeat_n(f64::NAN, schema.slots(false)).collect(),
+            labels: repeat_n(None, schema.slots(true)).collect(),
+            window: Window::default(),
+        }
+    }
+
+    /// Sets an attribute of the schema that the problem was made for to a value of its kind.
+    pub fn set(&mut self, attribute: &Attribute, value: Value) {
+        debug_assert_eq!(attribute.kind.is_label(), value.as_label().is_some());
+        let slot = attribute.slot();
+        match value {
+            Value::Number(number) => self.numbers_mut()[slot] = number,
+            Value::Boolean(flag) => self.numbers_mut()[slot] = f64::from(flag),
+            Value::Label(label) => self.labels[slot] = Some(label),
+        }
+    }
+
+    /// Every number and boolean by slot, for a decoder that sets many at once.
+    pub fn numbers_mut(&mut self) -> &mut [f64] {
+        Arc::make_mut(&mut self.numbers)
+    }
+
+    pub fn get(&self, attribute: &Attribute) -> Option<Value> {
+        match attribute.kind {
+            Kind::Number => self.number(attribute).map(Value::Number),
+            Kind::Boolean => self.number(attribute).map(|n| Value::Boolean(n != 0.0)),
+            Kind::Category | Kind::Ordered(_) => self.label(attribute).cloned().map(Value::Label),
+        }
+    }
+
+    /// A number, a boolean as 0 or 1, or the rank of an ordered category.
+    pub fn number(&self, attribute: &Attribute) -> Option<f64> {
+        match &attribute.kind {
+            Kind::Number | Kind::Boolean => {
+                let number = self.numbers.get(attribute.slot()).copied();
+                number.filter(|number| !number.is_nan())
+            }
+            Kind::Ordered(levels) => {
+                let label = self.label(attribute)?;
+                let rank = levels.iter().position(|level| level == label)?;
+                Some(rank as f64)
+            }
+            Kind::Category => None,
+        }
+    }
+
+    pub fn label(&self, attribute: &Attribute) -> Option<&Label> {
+        let label = self.labels.get(attribute.slot())?.as_ref();
+        label.filter(|_| attribute.kind.is_label())
+    }
+
+    pub fn has(&self, attribute: &Attribute) -> bool {
+        self.label(attribute).is_some() || self.number(attribute).is_some()
+    }
+
+    pub(crate) fn numbers(&self) -> &Arc<[f64]> {
+        &self.numbers
+    }
+}
+
+/// Gaps are left out, so that a problem hashes the same after an attribute is added.
+impl Hash for Problem {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        hash_numbers(&self.numbers, state);
+        for (slot, label) in self.labels.iter().enumerate() {
+            if let Some(label) = label {
+                (slot, label).hash(state);
+            }
+        }
+        for earlier in self.window.newest_first().skip(1) {
+            hash_numbers(&earlier.numbers, state);
+        }
+    }
+}
+
+fn hash_numbers(numbers: &[f64], state: &mut impl Hasher) {
+    let present = numbers.iter().rposition(|n| !n.is_nan());
+    let numbers = &numbers[..present.map_or(0, |last| last + 1)];
+    state.write_usize(numbers.len());
+    for &number in numbers {
+        state.write_u64(bits(if number.is_nan() { f64::NAN } else { number }));
+    }
+}
+
+/// Why a value that was sent could not be used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, EnumIter, IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Flaw {
+    /// NaN or infinite.
+    NotFinite,
+    /// Not a value of the attribute's type.
+    Invalid,
+    TooLong,
+}
+
+/// An attribute, or the time or asset, that counts as missing although a value was sent.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Gap {
+    pub attribute: Label,
+    pub reason: Flaw,
+}
+
+/// A problem as it arrived.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Event {
+    pub asset: Option<Asset>,
+    pub time: Option<Timestamp>,
+    pub problem: Problem,
+    pub gaps: Vec<Gap>,
+}
+
+impl From<Problem> for Event {
+    fn from(problem: Problem) -> Self {
+        Self {
+            asset: None,
+            time: None,
+            problem,
+            gaps: Vec::new(),
+        }
+    }
+}

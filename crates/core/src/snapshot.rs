@@ -1,0 +1,87 @@
+use std::sync::Arc;
+
+use precedent_index::Merge;
+
+use crate::casebase::Feedbacks;
+use crate::{Case, CaseId, Learned, Model, Position, Refusal, Retriever, Schema};
+
+/// A case base at one journal position. It is cheap to clone and never changes.
+#[derive(Clone)]
+pub struct Snapshot {
+    pub(crate) position: Position,
+    pub(crate) models: imbl::Vector<(Position, Arc<Model>)>,
+    pub(crate) cases: imbl::Vector<Arc<Case>>,
+    pub(crate) archived: usize,
+    pub(crate) feedbacks: Feedbacks,
+    pub(crate) retriever: Retriever,
+}
+
+impl Snapshot {
+    pub fn position(&self) -> Position {
+        self.position
+    }
+
+    pub fn schema(&self) -> &Arc<Schema> {
+        self.retriever.schema()
+    }
+
+    pub fn model(&self) -> &Arc<Model> {
+        self.retriever.model()
+    }
+
+    /// The models fitted to this schema, oldest first. A model's version is its entry's position.
+    pub fn models(&self) -> impl DoubleEndedIterator<Item = &(Position, Arc<Model>)> {
+        self.models.iter()
+    }
+
+    pub fn case(&self, id: CaseId) -> Option<&Arc<Case>> {
+        self.cases.get(id.place())
+    }
+
+    /// Every case in any state, in order of id.
+    pub fn cases(&self) -> impl ExactSizeIterator<Item = &Arc<Case>> {
+        self.cases.iter()
+    }
+
+    pub fn cases_from(&self, first: CaseId) -> impl Iterator<Item = &Arc<Case>> {
+        (first.place()..self.cases.len()).map(|place| &self.cases[place])
+    }
+
+    pub fn active_count(&self) -> usize {
+        self.retriever.index().len()
+    }
+
+    pub fn archived_count(&self) -> usize {
+        self.archived
+    }
+
+    /// The report that this evaluator has already made under this id, if any.
+    pub fn learned(
+        &self,
+        evaluator: &str,
+        id: &str,
+        fingerprint: u128,
+    ) -> Result<Option<&Learned>, Refusal> {
+        self.feedbacks.find(evaluator, id, fingerprint)
+    }
+
+    /// The reports learned after `position`, in order.
+    pub fn learned_after(&self, position: Position) -> impl Iterator<Item = &Learned> {
+        self.feedbacks.after(position)
+    }
+
+    /// Indexes these cases for a model that is not live yet, so that it can go live at once.
+    pub fn prepare(&self, model: Arc<Model>) -> Retriever {
+        Retriever::build(
+            self.schema().clone(),
+            model,
+            &self.cases,
+            self.retriever.followed(),
+        )
+    }
+
+    /// Upkeep that the index is due.
+    pub fn plan_merge(&self) -> Option<Merge> {
+        self.retriever.index().plan_merge()
+    }
+}

@@ -1,0 +1,58 @@
+use serde::{Deserialize, Serialize};
+
+use crate::{Field, FieldKind, Schema, Value};
+
+/// A value for some or all of a schema's solution fields.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Solution {
+    /// By slot. Never ends with a gap, so that equal solutions compare equal.
+    values: Vec<Option<Value>>,
+}
+
+impl Solution {
+    pub fn get(&self, field: &Field) -> Option<&Value> {
+        self.values.get(field.slot())?.as_ref()
+    }
+
+    pub fn set(&mut self, field: &Field, value: Value) {
+        let slot = field.slot();
+        if self.values.len() <= slot {
+            self.values.reserve_exact(slot + 1 - self.values.len());
+            self.values.resize(slot + 1, None);
+        }
+        self.values[slot] = Some(value);
+    }
+
+    #[must_use]
+    pub fn with(mut self, field: &Field, value: impl Into<Value>) -> Self {
+        self.set(field, value.into());
+        self
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty()
+    }
+
+    /// The fields that have a value, in the schema's order.
+    pub fn entries<'a>(
+        &'a self,
+        schema: &'a Schema,
+    ) -> impl Iterator<Item = (&'a Field, &'a Value)> {
+        let fields = schema.fields().iter();
+        fields.filter_map(|field| Some((field, self.get(field)?)))
+    }
+
+    /// Whether both say the same of `field`, numbers within its tolerance.
+    pub fn agrees_on(&self, other: &Self, field: &Field) -> bool {
+        match (self.get(field), other.get(field)) {
+            (Some(Value::Number(a)), Some(Value::Number(b))) if field.kind == FieldKind::Number => {
+                (a - b).abs() <= field.tolerance
+            }
+            (a, b) => a == b,
+        }
+    }
+
+    pub(crate) fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        self.values.iter_mut().flatten()
+    }
+}

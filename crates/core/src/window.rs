@@ -1,0 +1,123 @@
+//! An asset's latest raw readings, shared between the windows that overlap.
+
+use std::fmt;
+use std::iter::successors;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::Event;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Reading {
+    /// The reading's place in its source: a Kafka offset or a row number.
+    pub sequence: u64,
+    pub time: Option<Timestamp>,
+    /// By attribute slot, with NaN for a gap. Shorter if attributes were added since.
+    pub numbers: Arc<[f64]>,
+}
+
+impl Reading {
+    pub fn of(event: &Event, sequence: u64) -> Self {
+        Self {
+            sequence,
+            time: event.time,
+            numbers: event.problem.numbers().clone(),
+        }
+    }
+
+    fn precedes(&self, other: &Self) -> bool {
+        let in_time = self.time.zip(other.time).is_none_or(|(a, b)| a <= b);
+        in_time && self.sequence < other.sequence
+    }
+}
+
+struct Link {
+    reading: Reading,
+    /// How many links the chain has, counting from this one back.
+    depth: usize,
+    earlier: Option<Arc<Link>>,
+}
+
+/// A persistent queue of readings: pushing and cloning take constant time.
+///
+/// Readings form chains that point backwards. A chain is cut when it is as long as the window,
+/// so a window spans at most two chains and keeps nothing older alive.
+#[derive(Clone, Default)]
+pub struct Window {
+    current: Option<Arc<Link>>,
+    previous: Option<Arc<Link>>,
+    len: usize,
+}
+
+impl Window {
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    pub fn newest_first(&self) -> impl Iterator<Item = &Reading> {
+        [&self.current, &self.previous]
+            .into_iter()
+            .flat_map(|head| successors(head.as_deref(), |link| link.earlier.as_deref()))
+            .map(|link| &link.reading)
+            .take(self.len)
+    }
+
+    /// Adds a reading and keeps at most `capacity`.
+    ///
+    /// A window only looks backwards, so readings that do not precede the new one are dropped.
+    /// That also undoes a redelivery, and one reading from a clock that was far ahead.
+    pub fn push(&mut self, reading: Reading, capacity: usize) {
+        let newest = self.current.as_ref();
+        if newest.is_some_and(|link| !link.reading.precedes(&reading)) {
+            let earlier = self.newest_first().filter(|old| old.precedes(&reading));
+            *self = Self::from_newest_first(earlier.cloned().collect());
+        }
+        self.append(reading, capacity);
+    }
+
+    fn append(&mut self, reading: Reading, capacity: usize) {
+        if self.current.as_ref().is_some_and(|l| l.depth >= capacity) {
+            self.previous = self.current.take();
+        }
+        let earlier = self.current.take();
+        self.current = Some(Arc::new(Link {
+            reading,
+            depth: earlier.as_ref().map_or(0, |link| link.depth) + 1,
+            earlier,
+        }));
+        self.len = capacity.min(self.len + 1);
+    }
+
+    fn from_newest_first(readings: Vec<Reading>) -> Self {
+        let mut window = Self::default();
+        for reading in readings.into_iter().rev() {
+            window.append(reading, usize::MAX);
+        }
+        window
+    }
+}
+
+impl fmt::Debug for Window {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.newest_first()).finish()
+    }
+}
+
+impl Serialize for Window {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let readings: Vec<_> = self.newest_first().collect();
+        readings.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Window {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Vec::deserialize(deserializer).map(Self::from_newest_first)
+    }
+}
