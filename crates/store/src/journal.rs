@@ -1,0 +1,149 @@
+//! The journal: entries by position, each on disk before it is acknowledged.
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::ops::RangeInclusive;
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+
+use parking_lot::Mutex;
+use precedent_core::{Entry, Position};
+use serde::{Deserialize, Serialize};
+
+use crate::StoreError;
+use crate::database::{Database, Flush, sync};
+
+/// Entries are keyed by position, which starts at 1.
+const HEAD: [u8; 8] = [0; 8];
+
+/// How far the journal goes. It is written after the entries, and sled recovers a prefix of its
+/// writes, so an append takes effect whole or not at all.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Head {
+    pub position: Position,
+}
+
+pub struct Journal {
+    folder: PathBuf,
+    database: Database,
+    witness: File,
+    tail: Mutex<Tail>,
+}
+
+struct Tail {
+    head: Head,
+    /// sled numbers its blob files in the order that it writes them.
+    newest_synced_blob: u64,
+}
+
+impl Journal {
+    pub(crate) fn open(store: &Path) -> Result<Self, StoreError> {
+        let folder = store.join("journal");
+        let database = Database::new(folder.clone(), Flush::OnRequest);
+        let head = database.with(|db| match db.get(HEAD)? {
+            Some(bytes) => Ok(postcard::from_bytes(&bytes)?),
+            None => Ok(Head::default()),
+        })?;
+        let witness = open_witness(&store.join("journal.head"), head)?;
+        let journal = Self {
+            folder,
+            database,
+            witness,
+            tail: Mutex::new(Tail {
+                head,
+                newest_synced_blob: 0,
+            }),
+        };
+        // What a killed process wrote but never synced is about to be served.
+        journal.sync(&mut journal.tail.lock())?;
+        sync(&journal.folder.join("conf"))?;
+        sync(&journal.folder)?;
+        Ok(journal)
+    }
+
+    pub fn head(&self) -> Head {
+        self.tail.lock().head
+    }
+
+    /// Adds entries with one sync. After an error, none of them counts as added.
+    pub fn append<'a>(
+        &self,
+        entries: impl IntoIterator<Item = &'a Entry>,
+    ) -> Result<Head, StoreError> {
+        let mut tail = self.tail.lock();
+        let mut head = tail.head;
+        self.database.with(|db| {
+            for entry in entries {
+                head.position += 1;
+                db.insert(head.position.to_be_bytes(), postcard::to_stdvec(entry)?)?;
+            }
+            db.insert(HEAD, postcard::to_stdvec(&head)?)?;
+            db.flush()?;
+            self.sync(&mut tail)
+        })?;
+        self.witness.write_all_at(&head.position.to_be_bytes(), 0)?;
+        tail.head = head;
+        Ok(head)
+    }
+
+    pub fn read(
+        &self,
+        positions: RangeInclusive<Position>,
+    ) -> impl Iterator<Item = Result<Entry, StoreError>> {
+        positions.map(|position| {
+            let bytes = self
+                .database
+                .with(|db| Ok(db.get(position.to_be_bytes())?))?;
+            let missing = || StoreError::Damaged(format!("journal entry {position} is missing"));
+            Ok(postcard::from_bytes(&bytes.ok_or_else(missing)?)?)
+        })
+    }
+
+    /// sled's `flush` only hands its log to the device (`sync_file_range`), and it writes large
+    /// pages to files in `blobs` that it never syncs. Neither would survive a power cut.
+    fn sync(&self, tail: &mut Tail) -> Result<(), StoreError> {
+        let blobs = self.folder.join("blobs");
+        let mut newest = tail.newest_synced_blob;
+        for blob in fs::read_dir(&blobs)? {
+            let blob = blob?;
+            let number = blob.file_name().to_str().and_then(|name| name.parse().ok());
+            if let Some(number) = number.filter(|&number| number > tail.newest_synced_blob) {
+                match sync(&blob.path()) {
+                    // sled deletes the blobs of pages that it has rewritten.
+                    Err(error) if error.kind() == std::io::ErrorKind::NotFound => {}
+                    synced => synced?,
+                }
+                newest = newest.max(number);
+            }
+        }
+        if newest > tail.newest_synced_blob {
+            sync(&blobs)?;
+        }
+        File::open(self.folder.join("db"))?.sync_data()?;
+        tail.newest_synced_blob = newest;
+        Ok(())
+    }
+}
+
+/// sled takes damage in its log for a torn write and silently drops all that follows. A copy of
+/// the position kept outside it turns that into an error.
+fn open_witness(path: &Path, head: Head) -> Result<File, StoreError> {
+    let mut options = File::options();
+    let mut file = options
+        .read(true)
+        .write(true)
+        .create(true)
+        .truncate(false)
+        .open(path)?;
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes)?;
+    let acknowledged = bytes.try_into().map_or(0, Position::from_be_bytes);
+    if acknowledged > head.position {
+        return Err(StoreError::Damaged(format!(
+            "the journal ends at entry {}, but {acknowledged} were acknowledged",
+            head.position
+        )));
+    }
+    file.write_all_at(&head.position.to_be_bytes(), 0)?;
+    Ok(file)
+}

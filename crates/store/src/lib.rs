@@ -1,0 +1,81 @@
+//! What a node keeps on disk, in one folder:
+//!
+//! | Path | Holds |
+//! |---|---|
+//! | `FORMAT` | The format's version. Its lock keeps a second process out. |
+//! | `journal/` | A sled database of every entry, from which the case base is replayed. |
+//! | `journal.head` | The last acknowledged position, which shows if sled has dropped any. |
+//! | `recent/` | A sled database of proposals and windows, apart so that it never delays a sync. |
+
+mod checkpoints;
+mod database;
+mod error;
+mod journal;
+mod page;
+mod proposals;
+
+use std::fs::{self, File, TryLockError};
+use std::io::{Read, Write};
+use std::path::Path;
+use std::sync::Arc;
+
+pub use checkpoints::{Checkpoint, Checkpoints, Mark};
+use database::Database;
+pub use error::StoreError;
+pub use journal::{Head, Journal};
+pub use page::{Issued, Page};
+pub use proposals::{Proposals, Retention};
+
+/// Covers the folder's layout and the encoding of everything in it.
+const FORMAT: &str = "precedent store 1\n";
+
+pub struct Store {
+    pub journal: Journal,
+    pub proposals: Proposals,
+    pub checkpoints: Checkpoints,
+    _lock: File,
+}
+
+impl Store {
+    /// Opens the store in `folder`, creating it if there is none.
+    pub fn open(folder: &Path, retention: Retention) -> Result<Self, StoreError> {
+        let lock = claim(folder)?;
+        let journal = Journal::open(folder)?;
+        let recent = Arc::new(Database::new(
+            folder.join("recent"),
+            database::Flush::InBackground,
+        ));
+        database::sync(folder)?;
+        Ok(Self {
+            journal,
+            proposals: Proposals::new(recent.clone(), retention),
+            checkpoints: Checkpoints::new(recent),
+            _lock: lock,
+        })
+    }
+}
+
+fn claim(folder: &Path) -> Result<File, StoreError> {
+    fs::create_dir_all(folder)?;
+    let mut options = File::options();
+    let mut file = options
+        .read(true)
+        .append(true)
+        .create(true)
+        .open(folder.join("FORMAT"))?;
+    match file.try_lock() {
+        Ok(()) => {}
+        Err(TryLockError::WouldBlock) => return Err(StoreError::InUse),
+        Err(TryLockError::Error(error)) => return Err(error.into()),
+    }
+    let mut format = String::new();
+    file.read_to_string(&mut format)?;
+    if format.is_empty() {
+        file.write_all(FORMAT.as_bytes())?;
+        file.sync_all()?;
+        database::sync(&folder.join(".."))?;
+    } else if format != FORMAT {
+        return Err(StoreError::Format(format.trim().to_owned()));
+    }
+    Ok(file)
+}
