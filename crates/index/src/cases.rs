@@ -1,6 +1,7 @@
 //! Cases stored row by row, in their original coordinates.
 
 use crate::metric::LANES;
+use crate::probe::Lanes;
 
 /// One case, borrowed from wherever it is stored.
 #[derive(Clone, Copy)]
@@ -37,6 +38,12 @@ impl Rows {
     #[inline(always)]
     pub fn ids(&self) -> &[u64] {
         &self.ids
+    }
+
+    /// The values from a row's start onwards, in whole vectors.
+    #[inline(always)]
+    pub fn lanes(&self, slot: usize) -> &[Lanes] {
+        self.values[slot * self.width..].as_chunks().0
     }
 
     pub fn case(&self, slot: usize, partition: u64) -> Case<'_> {

@@ -3,13 +3,17 @@
 use std::fmt;
 use std::sync::Arc;
 
+use fearless_simd::{Level, Simd, dispatch};
+
 use crate::cases::{Case, Tail};
 use crate::nearest::keep_nearest;
+use crate::search::Search;
 use crate::shard::Shard;
+use crate::tree::Scratch;
 use crate::{Merge, Merged, Metric, Neighbour};
 
 /// The tail becomes a shard at this length, which bounds what a write after a snapshot copies.
-const TAIL: usize = 128;
+const TAIL: usize = 64;
 
 /// Cases, each with an id, a partition and a point, searchable by distance.
 ///
@@ -102,8 +106,38 @@ impl Index {
         k: usize,
         keep: impl Fn(u64) -> bool,
     ) -> Vec<Neighbour> {
-        let all = self.scan(partition, query, usize::MAX).into_iter();
-        all.filter(|found| keep(found.id)).take(k).collect()
+        self.metric.check(query);
+        match k {
+            0 => Vec::new(),
+            _ => self.dispatch(Level::new(), partition, query, k, &keep),
+        }
+    }
+
+    /// Not generic, so that the kernels are compiled here once and not for each caller's filter.
+    fn dispatch(
+        &self,
+        level: Level,
+        partition: u64,
+        query: &[f32],
+        k: usize,
+        keep: &dyn Fn(u64) -> bool,
+    ) -> Vec<Neighbour> {
+        dispatch!(level, simd => self.run(simd, partition, Search::new(simd, &self.metric, query, k, keep)))
+    }
+
+    /// Takes the oldest shard first: it is the largest, so its results rule out most of the rest.
+    #[inline(always)]
+    fn run<S: Simd>(&self, simd: S, partition: u64, mut search: Search) -> Vec<Neighbour> {
+        let mut scratch = Scratch::default();
+        for shard in &self.shards {
+            shard.search(simd, partition, &mut search, &mut scratch);
+        }
+        for (slot, &key) in self.tail.partitions.iter().enumerate() {
+            if key == partition {
+                search.measure(simd, &self.tail.rows, slot);
+            }
+        }
+        search.nearest.finish()
     }
 
     /// What [`search`](Self::search) returns, found by measuring every case of the partition.

@@ -19,8 +19,11 @@ mod index;
 mod merge;
 mod metric;
 mod nearest;
+mod probe;
+mod search;
 mod shard;
 mod tombstones;
+mod tree;
 
 pub use index::Index;
 pub use merge::{Merge, Merged};

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use crate::probe::Limits;
+
 /// How many running sums a distance is spread over. Column `c` goes to sum `c % LANES`.
 pub(crate) const LANES: usize = 8;
 
@@ -39,6 +41,7 @@ impl Column {
 pub struct Metric {
     norm: Norm,
     columns: Arc<[Column]>,
+    limits: Arc<[Limits]>,
 }
 
 impl Metric {
@@ -54,6 +57,7 @@ impl Metric {
         }
         Self {
             norm,
+            limits: Limits::pack(&columns).into(),
             columns: columns.into(),
         }
     }
@@ -102,6 +106,11 @@ impl Metric {
             sums[column % LANES] += self.term(column, query, case);
         }
         total(sums)
+    }
+
+    #[inline(always)]
+    pub(crate) fn limits(&self) -> &[Limits] {
+        &self.limits
     }
 
     #[track_caller]

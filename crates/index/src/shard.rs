@@ -3,9 +3,16 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use fearless_simd::{Level, Simd, dispatch};
+
 use crate::Metric;
 use crate::cases::{Case, Rows};
+use crate::search::{Candidates, Search};
 use crate::tombstones::Tombstones;
+use crate::tree::{Scratch, Tree};
+
+/// A partition with fewer cases than this is quicker to measure whole than to bound.
+const SMALLEST_TREE: usize = 32;
 
 #[derive(Clone)]
 pub(crate) struct Shard {
@@ -24,6 +31,7 @@ struct Contents {
 struct Partition {
     key: u64,
     slots: Range<usize>,
+    tree: Option<Box<Tree>>,
 }
 
 impl Shard {
@@ -33,7 +41,11 @@ impl Shard {
         let mut rows = Rows::with_capacity(metric.width(), cases.len());
         let mut partitions = Vec::new();
         for cases in cases.chunk_by_mut(|a, b| a.partition == b.partition) {
+            let tree = (cases.len() >= SMALLEST_TREE && metric.width() > 0).then(|| {
+                Box::new(dispatch!(Level::new(), simd => Tree::build(simd, metric, cases)))
+            });
             partitions.push(Partition {
+                tree,
                 key: cases[0].partition,
                 slots: rows.len()..rows.len() + cases.len(),
             });
@@ -76,6 +88,26 @@ impl Shard {
     pub fn removed_beyond<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = u64> + 'a {
         let slots = self.removed.without(&other.removed);
         slots.map(|slot| self.contents.rows.ids()[slot])
+    }
+
+    #[inline(always)]
+    pub fn search<S: Simd>(&self, simd: S, key: u64, search: &mut Search, scratch: &mut Scratch) {
+        let Some(partition) = self.partition(key) else {
+            return;
+        };
+        let candidates = Candidates {
+            rows: &self.contents.rows,
+            removed: &self.removed,
+            first: partition.slots.start,
+        };
+        match &partition.tree {
+            Some(tree) => tree.search(simd, candidates, search, scratch),
+            None => {
+                for at in 0..partition.slots.len() {
+                    search.consider(simd, candidates, at);
+                }
+            }
+        }
     }
 
     pub fn cases(&self) -> impl Iterator<Item = Case<'_>> {

@@ -1,0 +1,70 @@
+//! The state of one search. Every result enters through [`Search::measure`], at its true distance.
+
+use fearless_simd::prelude::*;
+
+use crate::Metric;
+use crate::cases::Rows;
+use crate::nearest::Nearest;
+use crate::probe::{self, Probe, load_group};
+use crate::tombstones::Tombstones;
+
+pub(crate) struct Search<'a> {
+    pub metric: &'a Metric,
+    pub query: &'a [f32],
+    pub has_gaps: bool,
+    pub nearest: Nearest,
+    probes: Vec<Probe>,
+    keep: &'a dyn Fn(u64) -> bool,
+}
+
+/// Consecutive rows of a shard, of which some may be removed.
+#[derive(Clone, Copy)]
+pub(crate) struct Candidates<'a> {
+    pub rows: &'a Rows,
+    pub removed: &'a Tombstones,
+    pub first: usize,
+}
+
+impl<'a> Search<'a> {
+    #[inline(always)]
+    pub fn new<S: Simd>(
+        simd: S,
+        metric: &'a Metric,
+        query: &'a [f32],
+        k: usize,
+        keep: &'a dyn Fn(u64) -> bool,
+    ) -> Self {
+        let mut probes = Vec::with_capacity(metric.limits().len());
+        for (group, limits) in metric.limits().iter().enumerate() {
+            probes.push(Probe::new(simd, load_group(simd, query, group), limits));
+        }
+        Self {
+            metric,
+            query,
+            has_gaps: query.iter().fold(false, |any, value| any | value.is_nan()),
+            nearest: Nearest::new(k),
+            probes,
+            keep,
+        }
+    }
+
+    /// Measures the candidate numbered `at`, unless it is removed.
+    #[inline(always)]
+    pub fn consider<S: Simd>(&mut self, simd: S, candidates: Candidates, at: usize) {
+        let slot = candidates.first + at;
+        if !candidates.removed.contains(slot) {
+            self.measure(simd, candidates.rows, slot);
+        }
+    }
+
+    #[inline(always)]
+    pub fn measure<S: Simd>(&mut self, simd: S, rows: &Rows, slot: usize) {
+        let distance = probe::distance(simd, self.metric.norm(), &self.probes, rows.lanes(slot));
+        if distance <= self.nearest.worst() {
+            let id = rows.ids()[slot];
+            if (self.keep)(id) {
+                self.nearest.offer(id, distance);
+            }
+        }
+    }
+}
