@@ -1,0 +1,52 @@
+//! The `[input]` table of the configuration.
+
+use jiff::tz::TimeZone;
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString};
+
+/// Which columns or keys hold things other than attributes, and how to settle an ambiguity.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Input {
+    /// Unset, `asset` serves unless the schema uses that name. Likewise `time` and `outcome`.
+    pub asset: Option<String>,
+    pub time: Option<String>,
+    pub outcome: Option<String>,
+    pub date_order: Option<DateOrder>,
+    pub decimal_mark: Option<DecimalMark>,
+    pub numeric_time: Option<NumericTime>,
+    /// The zone of times that name none. Unset, it is UTC.
+    #[serde(with = "jiff::fmt::serde::tz::optional")]
+    pub time_zone: Option<TimeZone>,
+}
+
+/// How to read `03/04/2026`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum DateOrder {
+    DayFirst,
+    MonthFirst,
+}
+
+/// How to read `1,234` and `1.234`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum DecimalMark {
+    Point,
+    Comma,
+}
+
+/// How to read a time that is a bare number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum NumericTime {
+    /// Seconds, milliseconds, microseconds or nanoseconds since 1970, told apart by size.
+    Unix,
+    /// Days since 30 December 1899.
+    Spreadsheet,
+    /// `20260301` or `20260301120000`.
+    Digits,
+}

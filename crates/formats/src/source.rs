@@ -1,0 +1,125 @@
+//! A file or a pipe as UTF-8 bytes with line numbers.
+
+use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use strum::{Display, EnumString, VariantNames};
+
+use crate::FileError;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantNames)]
+#[strum(ascii_case_insensitive)]
+pub enum Format {
+    /// A table whose cells are parted by commas, semicolons, tabs or bars.
+    #[strum(to_string = "csv", serialize = "tsv")]
+    Csv,
+    /// JSON Lines, an array of objects, or pretty-printed objects.
+    #[strum(to_string = "json", serialize = "jsonl", serialize = "ndjson")]
+    Json,
+}
+
+impl Format {
+    pub fn of_path(path: &Path) -> Option<Self> {
+        let extension = path.extension()?.to_str()?;
+        let text = extension.eq_ignore_ascii_case("txt").then_some(Self::Csv);
+        extension.parse().ok().or(text)
+    }
+}
+
+pub(crate) fn is_line_end(byte: u8) -> bool {
+    matches!(byte, b'\n' | b'\r')
+}
+
+pub(crate) struct Source<'a> {
+    reader: BufReader<Box<dyn Read + 'a>>,
+    line: u64,
+    after_return: bool,
+}
+
+impl<'a> Source<'a> {
+    /// Opens a source that is not blank, and tells its format from its first byte if need be.
+    pub fn open(
+        bytes: impl Read + 'a,
+        format: Option<Format>,
+    ) -> Result<(Self, Format), FileError> {
+        let mut decoding = DecodeReaderBytesBuilder::new();
+        let mut source = Self::new(decoding.utf8_passthru(true).strip_bom(true).build(bytes));
+        loop {
+            // Blanks before text are left in place: a tab may stand for an unnamed column.
+            let bytes = source.fill()?;
+            let (first, count) = (bytes.trim_ascii_start().first(), bytes.len());
+            match first {
+                Some(b'{' | b'[') => return Ok((source, format.unwrap_or(Format::Json))),
+                Some(_) => return Ok((source, format.unwrap_or(Format::Csv))),
+                None if count == 0 => return Err(FileError::Empty),
+                None => source.consume(count),
+            }
+        }
+    }
+
+    pub fn new(text: impl Read + 'a) -> Self {
+        Self {
+            reader: BufReader::with_capacity(1 << 16, Box::new(text)),
+            line: 1,
+            after_return: false,
+        }
+    }
+
+    /// The line of the next byte.
+    pub fn line(&self) -> u64 {
+        self.line
+    }
+
+    /// The next bytes, or none at the end.
+    pub fn fill(&mut self) -> io::Result<&[u8]> {
+        while let Err(error) = self.reader.fill_buf() {
+            if error.kind() != io::ErrorKind::Interrupted {
+                return Err(error);
+            }
+        }
+        Ok(self.reader.buffer())
+    }
+
+    pub fn consume(&mut self, count: usize) {
+        for &byte in &self.reader.buffer()[..count] {
+            self.line += u64::from(byte == b'\r' || byte == b'\n' && !self.after_return);
+            self.after_return = byte == b'\r';
+        }
+        self.reader.consume(count);
+    }
+
+    /// Consumes bytes while they are `unwanted`, and shows the next.
+    pub fn skip(&mut self, unwanted: impl Fn(u8) -> bool) -> io::Result<Option<u8>> {
+        loop {
+            match self.fill()?.first() {
+                Some(&byte) if unwanted(byte) => self.consume(1),
+                next => return Ok(next.copied()),
+            }
+        }
+    }
+
+    /// Copies at least the next `lines`, as far as `limit` bytes, and leaves them to be read.
+    pub fn preview(mut self, lines: u64, limit: usize) -> io::Result<(Vec<u8>, Self)> {
+        let (line, after_return) = (self.line, self.after_return);
+        let mut head = Vec::new();
+        while self.line < line + lines && head.len() < limit {
+            let bytes = self.fill()?;
+            let count = bytes.len();
+            if count == 0 {
+                break;
+            }
+            head.extend_from_slice(bytes);
+            self.consume(count);
+        }
+        let whole = Self::new(Cursor::new(head.clone()).chain(self.reader));
+        Ok((
+            head,
+            Self {
+                line,
+                after_return,
+                ..whole
+            },
+        ))
+    }
+}
