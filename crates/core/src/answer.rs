@@ -144,3 +144,9 @@ impl Answer {
         }
     }
 }
+
+impl Reason {
+    pub fn describe(&self, _: &crate::Schema) -> String {
+        format!("{} of {}", <&str>::from(self.aspect), self.attribute)
+    }
+}

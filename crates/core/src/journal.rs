@@ -37,6 +37,10 @@ pub enum Entry {
         based_on: Position,
         model: Arc<Model>,
     },
+    /// The outcomes topic has every feedback up to this position.
+    Announced {
+        through: Position,
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

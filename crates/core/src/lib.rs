@@ -29,6 +29,7 @@ pub use answer::{Answer, Aspect, Candidate, Cited, Contrast, Detail, Reason, Sta
 pub use case::{Case, CaseId, Evidence, Lesson, Outcome, State};
 pub use casebase::{Applied, CaseBase, ImportReport, Learned, Refusal};
 pub use journal::{Cover, Entry, Import, Position, Row};
+pub use precedent_index::{Merge, Merged};
 pub use problem::{Event, Flaw, Gap, Problem};
 pub use retrieve::Retriever;
 pub use revise::{Feedback, Verdict};

@@ -26,9 +26,8 @@ impl Plan {
 /// Finds the cases that a near neighbour with the same solution makes redundant.
 ///
 /// Such a neighbour then stays for good, so no solution loses its last case and repeated passes
-/// cannot wear a region away. `proceed` is called for each case, and abandons the plan by
-/// returning false.
-pub fn plan(snapshot: &Snapshot, mut proceed: impl FnMut() -> bool) -> Option<Plan> {
+/// cannot wear a region away.
+pub fn plan(snapshot: &Snapshot) -> Plan {
     let mut staying: HashSet<CaseId> = snapshot
         .cases()
         .filter_map(|case| match case.state {
@@ -39,9 +38,6 @@ pub fn plan(snapshot: &Snapshot, mut proceed: impl FnMut() -> bool) -> Option<Pl
     let mut going = HashSet::new();
     let mut covers = Vec::new();
     for case in snapshot.cases().filter(|case| case.is_active()) {
-        if !proceed() {
-            return None;
-        }
         let evidence = case.evidence();
         if staying.contains(&case.id) || evidence.corrected || evidence.warns() {
             continue;
@@ -57,10 +53,10 @@ pub fn plan(snapshot: &Snapshot, mut proceed: impl FnMut() -> bool) -> Option<Pl
             });
         }
     }
-    Some(Plan {
+    Plan {
         based_on: snapshot.position(),
         covers,
-    })
+    }
 }
 
 /// The neighbours that could answer for `case`, nearest first.

@@ -192,6 +192,14 @@ impl Schema {
         self.fields.iter().find(|known| known.name == name)
     }
 
+    pub fn unit(&self, attribute: &Label) -> Option<&str> {
+        let mut with_units = self.attributes.iter().filter(|known| known.unit.is_some());
+        with_units
+            .find(|known| known.name == *attribute)?
+            .unit
+            .as_deref()
+    }
+
     /// The field that is voted on and scored: the first category, or else the first field.
     pub fn diagnosis(&self) -> &Field {
         let category = self.fields.iter().find(|f| f.kind == FieldKind::Category);

@@ -11,6 +11,8 @@ pub struct Snapshot {
     pub(crate) position: Position,
     pub(crate) models: imbl::Vector<(Position, Arc<Model>)>,
     pub(crate) cases: imbl::Vector<Arc<Case>>,
+    pub(crate) cases_at_model: usize,
+    pub(crate) announced: Position,
     pub(crate) archived: usize,
     pub(crate) feedbacks: Feedbacks,
     pub(crate) retriever: Retriever,
@@ -32,6 +34,16 @@ impl Snapshot {
     /// The models fitted to this schema, oldest first. A model's version is its entry's position.
     pub fn models(&self) -> impl DoubleEndedIterator<Item = &(Position, Arc<Model>)> {
         self.models.iter()
+    }
+
+    /// How many cases there were when the live model went live.
+    pub fn cases_at_model(&self) -> usize {
+        self.cases_at_model
+    }
+
+    /// The position up to which the outcomes topic has every feedback.
+    pub fn announced(&self) -> Position {
+        self.announced
     }
 
     pub fn case(&self, id: CaseId) -> Option<&Arc<Case>> {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::Event;
+use crate::{Event, Kind, Label, Schema, Value};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Reading {
@@ -25,6 +25,18 @@ impl Reading {
             time: event.time,
             numbers: event.problem.numbers().clone(),
         }
+    }
+
+    /// The numbers and booleans that the reading has, by name.
+    pub fn values<'a>(&'a self, schema: &'a Schema) -> impl Iterator<Item = (&'a Label, Value)> {
+        schema.attributes().iter().filter_map(|attribute| {
+            let number = *self.numbers.get(attribute.slot()).filter(|n| !n.is_nan())?;
+            match attribute.kind {
+                Kind::Number => Some((&attribute.name, Value::Number(number))),
+                Kind::Boolean => Some((&attribute.name, Value::Boolean(number != 0.0))),
+                Kind::Category | Kind::Ordered(_) => None,
+            }
+        })
     }
 
     fn precedes(&self, other: &Self) -> bool {
@@ -66,6 +78,13 @@ impl Window {
             .flat_map(|head| successors(head.as_deref(), |link| link.earlier.as_deref()))
             .map(|link| &link.reading)
             .take(self.len)
+    }
+
+    /// The readings before the current one, oldest first.
+    pub fn earlier(&self) -> Vec<&Reading> {
+        let mut earlier: Vec<_> = self.newest_first().skip(1).collect();
+        earlier.reverse();
+        earlier
     }
 
     /// Adds a reading and keeps at most `capacity`.

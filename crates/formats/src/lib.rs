@@ -8,6 +8,8 @@ mod error;
 mod infer;
 mod input;
 mod json;
+pub mod output;
+pub mod protobuf;
 mod rows;
 mod scalar;
 mod source;

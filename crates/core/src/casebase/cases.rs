@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use crate::digest::digest;
 use crate::{Case, CaseId, Cover, Label, Lesson, Outcome, Problem, Schema, Solution, State, Value};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Cases {
     all: imbl::Vector<Arc<Case>>,
     /// The cases of each distinct problem: one for each solution that it was given.

@@ -17,7 +17,7 @@ pub struct ImportReport {
     pub unsolved: usize,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Imports {
     open: HashMap<u64, (Import, Vec<Row>)>,
     /// How often each distinct row has been added.

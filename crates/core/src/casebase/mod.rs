@@ -41,6 +41,7 @@ pub enum Refusal {
     Outdated,
 }
 
+#[derive(Clone)]
 pub struct CaseBase {
     position: Position,
     schema: Arc<Schema>,
@@ -51,6 +52,8 @@ pub struct CaseBase {
     imports: Imports,
     feedbacks: Feedbacks,
     last_prune: Position,
+    cases_at_model: usize,
+    announced: Position,
     retriever: Option<Retriever>,
 }
 
@@ -66,6 +69,8 @@ impl CaseBase {
             imports: Imports::default(),
             feedbacks: Feedbacks::default(),
             last_prune: 0,
+            cases_at_model: 0,
+            announced: 0,
             retriever: None,
         }
     }
@@ -121,8 +126,10 @@ impl CaseBase {
                     return Err(Refusal::Outdated);
                 }
                 self.models.push_back((self.position, model));
+                self.cases_at_model = self.cases.all().len();
                 self.retriever = None;
             }
+            Entry::Announced { through } => self.announced = self.announced.max(through),
         }
         Ok(Applied::Done)
     }
@@ -151,6 +158,8 @@ impl CaseBase {
             position: self.position,
             models: self.models.clone(),
             cases: cases.clone(),
+            cases_at_model: self.cases_at_model,
+            announced: self.announced,
             archived: self.cases.archived(),
             feedbacks: self.feedbacks.clone(),
             retriever,

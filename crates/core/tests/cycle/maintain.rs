@@ -3,7 +3,7 @@ use precedent_core::*;
 use crate::fixture::*;
 
 fn prune(pumps: &mut Pumps) -> usize {
-    let plan = maintain::plan(&pumps.base.snapshot(), || true).unwrap();
+    let plan = maintain::plan(&pumps.base.snapshot());
     match pumps.apply(plan.entry()) {
         Ok(Applied::Pruned { archived }) => archived,
         other => panic!("the plan was not applied: {other:?}"),
@@ -43,9 +43,7 @@ fn pruning_keeps_every_answer_however_often_it_runs() {
 #[test]
 fn cases_return_when_their_cover_is_overruled() {
     let mut pumps = two_regions();
-    let cover = maintain::plan(&pumps.base.snapshot(), || true)
-        .unwrap()
-        .covers[0];
+    let cover = maintain::plan(&pumps.base.snapshot()).covers[0];
     prune(&mut pumps);
     let problem = pumps
         .base
@@ -72,7 +70,7 @@ fn cases_return_when_their_cover_is_overruled() {
 #[test]
 fn a_plan_is_checked_again_when_it_is_applied() {
     let mut pumps = two_regions();
-    let plan = maintain::plan(&pumps.base.snapshot(), || true).unwrap();
+    let plan = maintain::plan(&pumps.base.snapshot());
     let cover = plan.covers[0];
     let problem = pumps
         .base

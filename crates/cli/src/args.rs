@@ -1,0 +1,239 @@
+//! The command line.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{ArgGroup, Parser, Subcommand};
+use precedent_core::Similarity;
+use precedent_formats::{DateOrder, DecimalMark};
+use precedent_service::config::Config;
+
+/// Diagnoses fault events from the most similar past cases, and learns from feedback.
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "Start with `precedent demo`, or `precedent init history.csv --solution fault`."
+)]
+pub struct Args {
+    /// The configuration file. The store is a folder beside it
+    #[arg(
+        short,
+        long,
+        global = true,
+        value_name = "PATH",
+        default_value = "precedent.toml"
+    )]
+    pub config: PathBuf,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Watch a simulated pump station learn a new fault; needs no broker or configuration
+    Demo(Demo),
+    /// Write a commented configuration from a history file
+    Init(Init),
+    /// List every fault in the configuration
+    Check,
+    /// Add the cases in a file, then learn; importing twice adds nothing
+    Import(Import),
+    /// Write one proposal a line, in input order; learns nothing
+    Solve(Solve),
+    /// Score the answers to rows whose solutions are known; changes nothing
+    Evaluate(Evaluate),
+    /// Archive redundant cases
+    Maintain {
+        /// Only say what would be archived
+        #[arg(long)]
+        dry_run: bool,
+    },
+    /// List, relearn or roll back the model of similarity
+    #[command(subcommand)]
+    Model(Model),
+    /// Write the active cases, one JSON object a line
+    Export,
+    /// Answer events from Kafka and calls over gRPC
+    Serve(Serve),
+    /// Confirm, correct or reject a proposal
+    Feedback(Feedback),
+}
+
+#[derive(clap::Args)]
+pub struct Demo {
+    /// Serve metrics here, and keep running after the story until stopped
+    #[arg(long, value_name = "ADDR")]
+    pub listen_http: Option<SocketAddr>,
+}
+
+#[derive(clap::Args)]
+pub struct Init {
+    /// A CSV or JSON Lines file of past cases
+    pub file: PathBuf,
+    /// The columns to propose, such as a diagnosis and a remedy
+    #[arg(long, required = true, value_delimiter = ',', value_name = "COL")]
+    pub solution: Vec<String>,
+    /// The column that names the machine
+    #[arg(long, value_name = "COL")]
+    pub asset: Option<String>,
+    /// The column that holds the time
+    #[arg(long, value_name = "COL")]
+    pub time: Option<String>,
+    /// The column that says whether the remedy worked
+    #[arg(long, value_name = "COL")]
+    pub outcome: Option<String>,
+    /// Columns to leave out
+    #[arg(long, value_delimiter = ',', value_name = "COL")]
+    pub ignore: Vec<String>,
+    /// Also compare summaries of each asset's last N readings
+    #[arg(long, value_name = "N")]
+    pub window: Option<usize>,
+    /// Names the topics and the store [default: the file's name]
+    #[arg(long)]
+    pub name: Option<String>,
+    #[arg(long, default_value = "learned", value_parser = one_of::<Similarity>(&["learned", "weighted", "euclidean"]))]
+    pub similarity: Similarity,
+    /// How to read 03/04/2026, if the file leaves it open
+    #[arg(long, value_parser = one_of::<DateOrder>(&["day_first", "month_first"]))]
+    pub date_order: Option<DateOrder>,
+    /// How to read 1,234 and 1.234, if the file leaves it open
+    #[arg(long, value_parser = one_of::<DecimalMark>(&["point", "comma"]))]
+    pub decimal_mark: Option<DecimalMark>,
+    /// Replace an existing configuration
+    #[arg(long)]
+    pub force: bool,
+}
+
+fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
+where
+    T: std::str::FromStr<Err: std::error::Error + Send + Sync> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(names).try_map(|name| name.parse::<T>())
+}
+
+#[derive(clap::Args)]
+pub struct Source {
+    /// A CSV or JSON Lines file, or - for standard input
+    pub file: PathBuf,
+    /// By default it is told from the file
+    #[arg(long, value_parser = ["csv", "tsv", "json", "jsonl"])]
+    pub format: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Import {
+    #[command(flatten)]
+    pub source: Source,
+    /// Import the good rows even if some are bad
+    #[arg(long)]
+    pub skip_bad_rows: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Solve {
+    #[command(flatten)]
+    pub source: Source,
+    /// Give every case and attribute, and the nearest case with another solution
+    #[arg(long)]
+    pub explain: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Evaluate {
+    #[command(flatten)]
+    pub source: Source,
+    /// Write the report as JSON
+    #[arg(long)]
+    pub json: bool,
+    /// Learn from the rows while answering them, on a copy of the case base
+    #[arg(long)]
+    pub online: bool,
+    /// Reveal the solution of every Nth row
+    #[arg(long, requires = "online", value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    pub feedback_every: u32,
+    /// Reveal it N rows late
+    #[arg(long, requires = "online", value_name = "N", default_value_t = 0)]
+    pub feedback_delay: u32,
+    /// Leave the first N rows unscored
+    #[arg(long, requires = "online", value_name = "N", default_value_t = 0)]
+    pub skip: u32,
+}
+
+#[derive(Subcommand)]
+pub enum Model {
+    /// List the versions; the last is live
+    List,
+    /// Fit a model now, which goes live if it validates better
+    Learn,
+    /// Make an earlier version live again
+    RollBack { version: u64 },
+}
+
+#[derive(clap::Args)]
+pub struct Serve {
+    /// Kafka brokers, separated by commas
+    #[arg(long, value_name = "HOST:PORT")]
+    pub brokers: Option<String>,
+    /// The topic of events
+    #[arg(long, value_name = "TOPIC")]
+    pub problems: Option<String>,
+    /// [default: 127.0.0.1:50051]
+    #[arg(long, value_name = "ADDR")]
+    pub listen_grpc: Option<SocketAddr>,
+    /// [default: 127.0.0.1:9464]
+    #[arg(long, value_name = "ADDR")]
+    pub listen_http: Option<SocketAddr>,
+    /// Do not prune in the background
+    #[arg(long)]
+    pub no_maintenance: bool,
+}
+
+impl Serve {
+    pub fn apply(self, config: &mut Config) {
+        config.kafka.brokers = self.brokers.or(config.kafka.brokers.take());
+        config.kafka.problems = self.problems.or(config.kafka.problems.take());
+        config.server.grpc = self.listen_grpc.unwrap_or(config.server.grpc);
+        config.server.http = self.listen_http.unwrap_or(config.server.http);
+        config.maintenance.enabled &= !self.no_maintenance;
+    }
+}
+
+#[derive(clap::Args)]
+#[command(group(ArgGroup::new("verdict").required(true)))]
+pub struct Feedback {
+    /// The proposal's `ref`
+    #[arg(value_name = "REF")]
+    pub reference: String,
+    /// The proposed solution was right
+    #[arg(long, group = "verdict")]
+    pub confirm: bool,
+    /// The proposed solution was wrong, and the right one is not known
+    #[arg(long, group = "verdict")]
+    pub reject: bool,
+    /// The right value of a solution field; repeat for several
+    #[arg(long, group = "verdict", value_name = "COL=VALUE", value_parser = assignment)]
+    pub correct: Vec<(String, String)>,
+    /// The remedy worked
+    #[arg(long, conflicts_with = "failed")]
+    pub worked: bool,
+    /// The remedy failed; say why with --note
+    #[arg(long)]
+    pub failed: bool,
+    #[arg(long, value_name = "TEXT")]
+    pub note: Option<String>,
+    /// Who reports
+    #[arg(long, env = "USER", value_name = "NAME")]
+    pub evaluator: Option<String>,
+    /// By default it follows from the report, so repeating the command teaches nothing twice
+    #[arg(long)]
+    pub id: Option<String>,
+    /// A running service; by default, the store beside the configuration
+    #[arg(long, value_name = "GRPC_ADDR")]
+    pub server: Option<String>,
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (column, value) = text.split_once('=').ok_or("write it as COL=VALUE")?;
+    Ok((column.into(), value.into()))
+}

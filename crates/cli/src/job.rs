@@ -1,0 +1,159 @@
+//! Commands that send a file to a job, or take one from it.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use precedent_formats::Format;
+use precedent_proto::file_service_client::FileServiceClient;
+use precedent_proto::job::Kind;
+use precedent_proto::{self as pb, run_job_request, run_job_response};
+use tokio::sync::{mpsc, oneshot};
+use tokio_stream::StreamExt;
+use tokio_stream::wrappers::ReceiverStream;
+
+use crate::args::{Evaluate, Import, Solve, Source};
+use crate::client;
+
+const CHUNK_BYTES: usize = 64 << 10;
+
+pub async fn import(config: &Path, args: Import) -> Result<()> {
+    let skip_bad_rows = args.skip_bad_rows;
+    run(
+        config,
+        Kind::Import(pb::ImportJob { skip_bad_rows }),
+        Some(args.source),
+    )
+    .await
+}
+
+pub async fn solve(config: &Path, args: Solve) -> Result<()> {
+    let explain = args.explain;
+    run(
+        config,
+        Kind::Solve(pb::SolveJob { explain }),
+        Some(args.source),
+    )
+    .await
+}
+
+pub async fn evaluate(config: &Path, args: Evaluate) -> Result<()> {
+    let online = args.online.then_some(pb::OnlineEvaluation {
+        feedback_every: args.feedback_every,
+        feedback_delay: args.feedback_delay,
+        skip: args.skip,
+    });
+    let json = args.json;
+    run(
+        config,
+        Kind::Evaluate(pb::EvaluateJob { json, online }),
+        Some(args.source),
+    )
+    .await
+}
+
+pub async fn export(config: &Path) -> Result<()> {
+    run(config, Kind::Export(pb::ExportJob {}), None).await
+}
+
+/// Drawn on standard error, and only if that is a terminal. A `total` of 0 is not known.
+pub fn progress_bar(phase: &'static str, total: u64) -> ProgressBar {
+    let bar = ProgressBar::no_length().with_finish(ProgressFinish::AndClear);
+    show(&bar, phase.into(), 0, total);
+    bar.enable_steady_tick(Duration::from_millis(120));
+    bar
+}
+
+fn show(bar: &ProgressBar, phase: String, done: u64, total: u64) {
+    let template = match total {
+        0 => "{spinner} {msg} {elapsed}",
+        _ => "{msg} {bar:30} {percent}% {elapsed}",
+    };
+    bar.set_style(ProgressStyle::with_template(template).expect("the templates are valid"));
+    bar.set_message(phase);
+    bar.set_length(total);
+    bar.set_position(done);
+}
+
+async fn run(config: &Path, kind: Kind, source: Option<Source>) -> Result<()> {
+    let mut job = pb::Job {
+        kind: Some(kind),
+        ..pb::Job::default()
+    };
+    let (mut input, mut bytes): (Box<dyn Read + Send>, _) = (Box::new(io::empty()), 0);
+    if let Some(Source { file: path, format }) = source {
+        job.name = path
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into();
+        job.format = format
+            .or_else(|| Format::of_path(&path).map(|format| format.to_string()))
+            .unwrap_or_default();
+        if path == Path::new("-") {
+            input = Box::new(io::stdin());
+        } else {
+            let file =
+                File::open(&path).with_context(|| format!("cannot open {}", path.display()))?;
+            bytes = file.metadata()?.len();
+            input = Box::new(file);
+        }
+    }
+    let mut client = FileServiceClient::new(client::connect(config, None).await?);
+    let bar = if bytes > 0 {
+        progress_bar("reading", bytes)
+    } else {
+        ProgressBar::hidden()
+    };
+
+    let (parts, queued) = mpsc::channel(4);
+    let (unreadable, mut read_error) = oneshot::channel();
+    let input = bar.wrap_read(input);
+    std::thread::spawn(move || {
+        if let Err(error) = upload(input, &parts) {
+            let _ = unreadable.send(error);
+        }
+    });
+    let requests =
+        tokio_stream::once(run_job_request::Part::Job(job)).chain(ReceiverStream::new(queued));
+    let mut replies = client
+        .run_job(requests.map(|part| pb::RunJobRequest { part: Some(part) }))
+        .await?
+        .into_inner();
+
+    while let Some(reply) = replies.next().await {
+        if let Ok(error) = read_error.try_recv() {
+            return Err(error).context("cannot read the input");
+        }
+        match reply?.part {
+            Some(run_job_response::Part::Output(bytes)) => {
+                bar.suspend(|| io::stdout().write_all(&bytes))?
+            }
+            Some(run_job_response::Part::Warning(warning)) => {
+                bar.suspend(|| eprintln!("warning: {warning}"))
+            }
+            Some(run_job_response::Part::Progress(pb::Progress { phase, done, total })) => {
+                show(&bar, phase, done, total)
+            }
+            None => {}
+        }
+    }
+    Ok(io::stdout().flush()?)
+}
+
+fn upload(mut input: impl Read, parts: &mpsc::Sender<run_job_request::Part>) -> io::Result<()> {
+    let mut buffer = vec![0; CHUNK_BYTES];
+    loop {
+        let read = input.read(&mut buffer)?;
+        let part = match read {
+            0 => run_job_request::Part::End(pb::EndOfInput {}),
+            _ => run_job_request::Part::Input(buffer[..read].to_vec()),
+        };
+        if parts.blocking_send(part).is_err() || read == 0 {
+            return Ok(());
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! Proposals, cases and learned reports as JSON, written straight from the core types.
+
+mod case;
+mod proposal;
+mod values;
+
+pub use case::{write_case, write_learned};
+pub use proposal::Proposal;
+pub(crate) use values::Id;

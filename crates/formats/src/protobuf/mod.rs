@@ -1,0 +1,7 @@
+//! The messages of `precedent.v1`, to and from the core types.
+
+mod read;
+mod write;
+
+pub use read::{BadField, decode_event, outcome, solution, verdict, whole_event};
+pub use write::{case, learned, object, proposal, state, status};

@@ -1,0 +1,226 @@
+//! `precedent.toml`, with overrides from the environment.
+
+mod check;
+mod load;
+mod properties;
+mod template;
+
+use std::net::SocketAddr;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use bytesize::ByteSize;
+use indexmap::IndexMap;
+pub use load::{Fault, Faults};
+use precedent_core::{FieldKind, Similarity};
+use precedent_formats::Input;
+pub use properties::Properties;
+use serde::Deserialize;
+pub use template::Template;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    /// Names the topics, the consumer group and the store.
+    pub name: String,
+    pub store: Option<PathBuf>,
+    pub input: Input,
+    pub attributes: IndexMap<String, AttributeConfig>,
+    pub solution: IndexMap<String, FieldConfig>,
+    pub window: WindowConfig,
+    pub reasoning: ReasoningConfig,
+    pub proposals: ProposalsConfig,
+    pub maintenance: MaintenanceConfig,
+    pub kafka: KafkaConfig,
+    pub server: ServerConfig,
+    pub log: LogConfig,
+    /// The folder of the configuration file, against which its paths are resolved.
+    #[serde(skip)]
+    pub folder: PathBuf,
+}
+
+impl Config {
+    pub fn store_folder(&self) -> PathBuf {
+        let default = || format!("{}.store", self.name).into();
+        self.folder.join(self.store.clone().unwrap_or_else(default))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum AttributeType {
+    Number,
+    Category,
+    Ordered,
+    Boolean,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct AttributeConfig {
+    pub r#type: AttributeType,
+    #[serde(default)]
+    pub levels: Vec<String>,
+    pub weight: Option<f64>,
+    #[serde(default)]
+    pub must_match: bool,
+    pub unit: Option<String>,
+    pub scale: Option<f64>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct FieldConfig {
+    pub r#type: FieldKind,
+    #[serde(default)]
+    pub tolerance: f64,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct WindowConfig {
+    pub readings: Option<usize>,
+    #[serde(with = "humantime_serde")]
+    pub duration: Option<Duration>,
+    /// How many assets are followed in one partition or file.
+    pub assets: NonZeroUsize,
+}
+
+impl Default for WindowConfig {
+    fn default() -> Self {
+        Self {
+            readings: None,
+            duration: None,
+            assets: const { NonZeroUsize::new(100_000).unwrap() },
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ReasoningConfig {
+    pub similarity: Similarity,
+    pub neighbours: Option<usize>,
+    pub precision: Option<f64>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ProposalsConfig {
+    pub cases: usize,
+    pub reasons: usize,
+    #[serde(with = "humantime_serde")]
+    pub keep_for: Duration,
+    pub keep_bytes: ByteSize,
+}
+
+impl Default for ProposalsConfig {
+    fn default() -> Self {
+        Self {
+            cases: 3,
+            reasons: 3,
+            keep_for: Duration::from_secs(90 * 24 * 3600),
+            keep_bytes: ByteSize::mib(128),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct MaintenanceConfig {
+    pub enabled: bool,
+    #[serde(with = "humantime_serde")]
+    pub interval: Duration,
+}
+
+impl Default for MaintenanceConfig {
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            interval: Duration::from_secs(3600),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Encoding {
+    #[default]
+    Json,
+    Protobuf,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct KafkaConfig {
+    pub brokers: Option<String>,
+    /// The topic of events.
+    pub problems: Option<String>,
+    pub group: Option<String>,
+    pub format: Encoding,
+    pub output: Encoding,
+    /// For the problems and proposals topics, if they have to be created.
+    pub partitions: u16,
+    /// librdkafka properties for every client, then for consumers and for producers alone.
+    pub properties: Properties,
+    pub consumer: Properties,
+    pub producer: Properties,
+}
+
+impl Default for KafkaConfig {
+    fn default() -> Self {
+        Self {
+            brokers: None,
+            problems: None,
+            group: None,
+            format: Encoding::Json,
+            output: Encoding::Json,
+            partitions: 6,
+            properties: Properties::default(),
+            consumer: Properties::default(),
+            producer: Properties::default(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ServerConfig {
+    pub grpc: SocketAddr,
+    pub http: SocketAddr,
+}
+
+impl Default for ServerConfig {
+    fn default() -> Self {
+        Self {
+            grpc: ([127, 0, 0, 1], 50051).into(),
+            http: ([127, 0, 0, 1], 9464).into(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum LogFormat {
+    #[default]
+    Text,
+    Json,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum LogLevel {
+    Error,
+    Warn,
+    #[default]
+    Info,
+    Debug,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct LogConfig {
+    pub format: LogFormat,
+    pub level: LogLevel,
+}

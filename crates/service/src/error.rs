@@ -1,0 +1,73 @@
+use std::io;
+use std::net::SocketAddr;
+
+use precedent_core::{Refusal, SchemaError};
+use precedent_formats::FileError;
+use precedent_formats::protobuf::BadField;
+use precedent_store::StoreError;
+use rdkafka::error::KafkaError;
+use tonic::{Code, Status};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Each error's gRPC code tells the caller whether to fix the request, retry, or stop.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    BadField(#[from] BadField),
+    #[error(transparent)]
+    BadFile(#[from] FileError),
+    #[error("{0}")]
+    BadInput(String),
+    #[error("{0}")]
+    NotFound(&'static str),
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    #[error(transparent)]
+    Schema(#[from] SchemaError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error("Kafka: {0}")]
+    Kafka(#[from] KafkaError),
+    /// Worth retrying.
+    #[error("{0}")]
+    Unavailable(String),
+    #[error("cannot listen on {address}: {cause}")]
+    Listen {
+        address: SocketAddr,
+        cause: io::Error,
+    },
+    #[error("gRPC transport: {0}")]
+    Transport(#[from] tonic::transport::Error),
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error("{0} stopped unexpectedly")]
+    Stopped(&'static str),
+}
+
+impl Error {
+    pub(crate) fn field(field: &str, cause: impl ToString) -> Self {
+        Self::BadField(BadField::new(field, cause))
+    }
+
+    fn code(&self) -> Code {
+        match self {
+            Self::BadField(_) | Self::BadFile(_) | Self::BadInput(_) => Code::InvalidArgument,
+            Self::NotFound(_) => Code::NotFound,
+            Self::Refused(Refusal::ReusedFeedbackId) => Code::AlreadyExists,
+            Self::Refused(_) => Code::Aborted,
+            Self::Schema(_) => Code::FailedPrecondition,
+            Self::Store(StoreError::Damaged(_)) => Code::DataLoss,
+            Self::Store(_) | Self::Kafka(_) | Self::Unavailable(_) | Self::Stopped(_) => {
+                Code::Unavailable
+            }
+            Self::Listen { .. } | Self::Transport(_) | Self::Io(_) => Code::Internal,
+        }
+    }
+}
+
+impl From<Error> for Status {
+    fn from(error: Error) -> Self {
+        Self::new(error.code(), error.to_string())
+    }
+}

@@ -1,0 +1,180 @@
+use std::sync::Arc;
+
+use futures::{StreamExt, stream};
+use precedent_core::{Case, CaseId, Model, Position, Row};
+use precedent_formats::protobuf::{self, BadField};
+use precedent_proto::case_service_server::CaseService;
+use precedent_proto::{self as pb};
+use prost::Message;
+use tonic::{Request, Response, Streaming};
+
+use super::{Api, Replies, Reply};
+use crate::error::Error;
+use crate::node::View;
+use crate::work::{Urgency, blocking};
+
+const USUAL_PAGE: usize = 100;
+const LARGEST_PAGE: usize = 1_000;
+/// Keeps a page within the 4 MiB that gRPC clients accept by default.
+const PAGE_BYTES: usize = 2 << 20;
+
+#[tonic::async_trait]
+impl CaseService for Api {
+    async fn get_case(&self, request: Request<pb::GetCaseRequest>) -> Reply<pb::GetCaseResponse> {
+        let snapshot = &self.node.view().snapshot;
+        let case = snapshot.case(case_id("id", &request.get_ref().id)?);
+        let case = case.ok_or(Error::NotFound("no case has that id"))?;
+        Ok(Response::new(pb::GetCaseResponse {
+            case: Some(protobuf::case(snapshot.schema(), case)),
+        }))
+    }
+
+    async fn list_cases(
+        &self,
+        request: Request<pb::ListCasesRequest>,
+    ) -> Reply<pb::ListCasesResponse> {
+        let view = self.node.view();
+        Ok(Response::new(
+            blocking(move || list(&view, &request.into_inner())).await?,
+        ))
+    }
+
+    type ExportCasesStream = Replies<pb::ExportCasesResponse>;
+
+    async fn export_cases(
+        &self,
+        _: Request<pb::ExportCasesRequest>,
+    ) -> Reply<Self::ExportCasesStream> {
+        let snapshot = self.node.view().snapshot.clone();
+        let count = snapshot.cases().len() as u64;
+        let cases = (0..count).filter_map(move |id| {
+            let case = snapshot.case(CaseId(id)).filter(|case| case.is_active())?;
+            let case = Some(protobuf::case(snapshot.schema(), case));
+            Some(Ok(pb::ExportCasesResponse { case }))
+        });
+        Ok(Response::new(stream::iter(cases).boxed()))
+    }
+
+    async fn import_cases(
+        &self,
+        request: Request<Streaming<pb::ImportCasesRequest>>,
+    ) -> Reply<pb::ImportCasesResponse> {
+        let (mut requests, view) = (request.into_inner(), self.node.view());
+        let (mut source, mut rows) = (None, Vec::new());
+        while let Some(request) = requests.message().await? {
+            source.get_or_insert(request.source);
+            for given in &request.rows {
+                let within =
+                    |bad: BadField| Error::from(bad.within(&format!("rows[{}]", rows.len())));
+                rows.push(row(&view, given).map_err(within)?);
+            }
+        }
+        let report = self.node.import(source.unwrap_or_default(), rows).await?;
+        if report.added > 0 {
+            self.node.learn(Urgency::Requested).await?;
+        }
+        Ok(Response::new(pb::ImportCasesResponse {
+            added: report.added as u64,
+            known: report.known as u64,
+            unsolved: report.unsolved as u64,
+            active_cases: self.node.view().snapshot.active_count() as u64,
+        }))
+    }
+
+    async fn maintain(&self, request: Request<pb::MaintainRequest>) -> Reply<pb::MaintainResponse> {
+        let done = self
+            .node
+            .maintain(request.get_ref().dry_run, Urgency::Background)
+            .await?;
+        Ok(Response::new(pb::MaintainResponse {
+            active_before: done.active_before as u64,
+            archived: done.archived as u64,
+        }))
+    }
+
+    async fn learn(&self, _: Request<pb::LearnRequest>) -> Reply<pb::LearnResponse> {
+        let model = self
+            .node
+            .learn(Urgency::Requested)
+            .await?
+            .as_ref()
+            .map(model);
+        Ok(Response::new(pb::LearnResponse { model }))
+    }
+
+    async fn list_models(
+        &self,
+        _: Request<pb::ListModelsRequest>,
+    ) -> Reply<pb::ListModelsResponse> {
+        let models = self.node.view().snapshot.models().map(model).collect();
+        Ok(Response::new(pb::ListModelsResponse { models }))
+    }
+
+    async fn roll_back_model(
+        &self,
+        request: Request<pb::RollBackModelRequest>,
+    ) -> Reply<pb::RollBackModelResponse> {
+        let model = Some(model(
+            &self.node.roll_back(request.get_ref().version).await?,
+        ));
+        Ok(Response::new(pb::RollBackModelResponse { model }))
+    }
+}
+
+fn case_id(field: &str, text: &str) -> Result<CaseId, Error> {
+    text.parse()
+        .map(CaseId)
+        .map_err(|_| Error::field(field, "is not one that this service gave out"))
+}
+
+fn list(view: &View, request: &pb::ListCasesRequest) -> Result<pb::ListCasesResponse, Error> {
+    let schema = view.snapshot.schema();
+    let size = match request.page_size as usize {
+        0 => USUAL_PAGE,
+        size => size.min(LARGEST_PAGE),
+    };
+    let first = match request.page_token.as_str() {
+        "" => CaseId(0),
+        token => case_id("page_token", token)?,
+    };
+    let state = match request.state() {
+        pb::CaseState::Unspecified => pb::CaseState::Active,
+        state => state,
+    };
+    let solution = protobuf::solution(schema, request.solution.as_ref())?;
+    let wanted = |case: &&Arc<Case>| {
+        let mut fields = solution.entries(schema).map(|(field, _)| field);
+        protobuf::state(case.state) == state
+            && fields.all(|field| case.solution.agrees_on(&solution, field))
+    };
+    let (mut page, mut bytes) = (pb::ListCasesResponse::default(), 0);
+    for case in view.snapshot.cases_from(first).filter(wanted) {
+        if page.cases.len() == size || bytes >= PAGE_BYTES {
+            page.next_page_token = case.id.to_string();
+            break;
+        }
+        let case = protobuf::case(schema, case);
+        bytes += case.encoded_len();
+        page.cases.push(case);
+    }
+    Ok(page)
+}
+
+fn row(view: &View, given: &pb::ImportRow) -> Result<Row, BadField> {
+    let schema = view.snapshot.schema();
+    let event = given
+        .event
+        .as_ref()
+        .ok_or_else(|| BadField::new("event", "is needed"))?;
+    let event = protobuf::whole_event(&view.decoder, event)?;
+    let mut row = Row::new(event, protobuf::solution(schema, given.solution.as_ref())?);
+    row.outcome = protobuf::outcome(given.outcome)?;
+    Ok(row)
+}
+
+fn model((version, model): &(Position, Arc<Model>)) -> pb::Model {
+    pb::Model {
+        version: *version,
+        description: model.describe(),
+    }
+}

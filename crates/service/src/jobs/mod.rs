@@ -1,0 +1,164 @@
+//! Jobs over whole files. They block, and run on threads of their own.
+
+mod console;
+mod solve;
+
+use std::io::{Read, Write};
+use std::sync::Arc;
+
+use precedent_core::{Row, evaluate};
+use precedent_formats::{Format, Want, output, read_rows};
+use precedent_proto::job::Kind;
+use precedent_proto::{self as pb};
+use tokio::runtime::Handle;
+
+pub(crate) use self::console::Console;
+use crate::error::{Error, Result};
+use crate::node::Node;
+use crate::work::Urgency;
+
+const PROGRESS_EVERY: usize = 1_000;
+const MOST_BAD_ROWS_LISTED: usize = 20;
+
+struct Job<'a> {
+    node: &'a Arc<Node>,
+    name: String,
+    format: Option<Format>,
+    console: &'a mut Console,
+}
+
+pub(crate) fn run(
+    node: &Arc<Node>,
+    job: pb::Job,
+    input: impl Read + Send,
+    console: &mut Console,
+) -> Result<()> {
+    let format = (!job.format.is_empty()).then(|| job.format.parse());
+    let format = format
+        .transpose()
+        .map_err(|error| Error::field("format", error))?;
+    let mut running = Job {
+        node,
+        name: job.name,
+        format,
+        console,
+    };
+    let ended = match job
+        .kind
+        .ok_or_else(|| Error::field("job", "needs a kind"))?
+    {
+        Kind::Import(options) => running.import(input, options),
+        Kind::Solve(options) => running.solve(input, options),
+        Kind::Evaluate(options) => running.evaluate(input, options),
+        Kind::Export(_) => running.export(),
+    };
+    console.flush()?;
+    ended
+}
+
+impl Job<'_> {
+    fn import(&mut self, input: impl Read, options: pb::ImportJob) -> Result<()> {
+        let (rows, bad) = self.read_cases(input)?;
+        if bad > 0 && !options.skip_bad_rows {
+            let remedy = "nothing was imported; mend them, or pass --skip-bad-rows";
+            return Err(Error::BadInput(format!(
+                "{bad} of the rows cannot be read, so {remedy}"
+            )));
+        }
+        let runtime = Handle::current();
+        self.console.progress("storing", 0, 0);
+        let report = runtime.block_on(self.node.import(self.name.clone(), rows))?;
+        if report.unsolved > 0 {
+            self.console.warn(format!(
+                "{} rows have no solution, so they are not cases",
+                report.unsolved
+            ))?;
+        }
+        if report.added > 0 {
+            self.console.progress("learning", 0, 0);
+            runtime.block_on(self.node.learn(Urgency::Requested))?;
+        }
+        let snapshot = &self.node.view().snapshot;
+        let (added, known, active) = (report.added, report.known, snapshot.active_count());
+        writeln!(
+            self.console,
+            "{added} rows added, {known} already known; {active} active cases"
+        )?;
+        Ok(writeln!(
+            self.console,
+            "model: {}",
+            snapshot.model().describe()
+        )?)
+    }
+
+    fn evaluate(&mut self, input: impl Read, options: pb::EvaluateJob) -> Result<()> {
+        let (rows, bad) = self.read_cases(input)?;
+        if bad > 0 {
+            return Err(Error::BadInput(format!("{bad} of the rows cannot be read")));
+        }
+        let (total, mut done) = (rows.len(), 0);
+        let tick = || {
+            done += 1;
+            if done % PROGRESS_EVERY == 0 {
+                self.console.progress("answering", done, total);
+            }
+        };
+        let snapshot = &self.node.view().snapshot;
+        if snapshot.active_count() == 0 {
+            return Err(Error::BadInput(
+                "there are no cases to answer from; import some, or use --online".into(),
+            ));
+        }
+        let report = evaluate::holdout(snapshot, rows, tick);
+        if options.json {
+            serde_json::to_writer(&mut *self.console, &report).map_err(std::io::Error::from)?;
+        } else {
+            write!(self.console, "{report:?}")?;
+        }
+        Ok(writeln!(self.console)?)
+    }
+
+    fn export(&mut self) -> Result<()> {
+        let snapshot = &self.node.view().snapshot;
+        for (done, case) in snapshot.cases().filter(|case| case.is_active()).enumerate() {
+            output::write_case(snapshot.schema(), case, &mut *self.console)?;
+            writeln!(self.console)?;
+            if done % PROGRESS_EVERY == 0 {
+                self.console
+                    .progress("exporting", done, snapshot.active_count());
+            }
+        }
+        Ok(())
+    }
+
+    /// The good rows, and how many bad ones there were.
+    fn read_cases(&self, input: impl Read) -> Result<(Vec<Row>, usize)> {
+        let view = self.node.view();
+        let mut reader = read_rows(&view.decoder, input, self.format, Want::Cases)?;
+        let (mut rows, mut bad) = (Vec::new(), 0);
+        for row in &mut reader {
+            match row {
+                Ok((_, row)) => rows.push(row),
+                Err(error) if error.is_row() => {
+                    bad += 1;
+                    if bad <= MOST_BAD_ROWS_LISTED {
+                        self.console.warn(error)?;
+                    }
+                }
+                Err(error) => return Err(error.into()),
+            }
+        }
+        reader
+            .notes()
+            .into_iter()
+            .try_for_each(|note| self.console.warn(note))?;
+        let diagnosis = view.snapshot.schema().diagnosis();
+        if bad == 0 && !rows.iter().any(|row| row.solution.get(diagnosis).is_some()) {
+            return Err(Error::BadInput(format!(
+                "no row has a value for `{}`",
+                diagnosis.name
+            )));
+        }
+        Ok((rows, bad))
+    }
+}

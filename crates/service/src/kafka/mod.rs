@@ -1,0 +1,108 @@
+//! Kafka clients, configured so that nothing is lost, and the topics that they use.
+
+mod pages;
+mod sender;
+mod topics;
+
+pub(crate) use pages::PageTopic;
+use rdkafka::error::KafkaError;
+use rdkafka::{ClientConfig, ClientContext};
+pub(crate) use sender::{Message, Pending, Sender};
+pub(crate) use topics::Topics;
+
+use crate::config::{KafkaConfig, Properties};
+
+/// The most that the service puts in one message, leaving room under a broker's default limit.
+pub(crate) const MESSAGE_BYTES: usize = 900_000;
+
+/// Properties that delivery depends on, with the values that are safe.
+const FIXED: [(&str, &[&str]); 5] = [
+    ("enable.auto.commit", &["false"]),
+    ("auto.commit.enable", &["false"]),
+    ("acks", &["all", "-1"]),
+    ("request.required.acks", &["all", "-1"]),
+    ("enable.idempotence", &["true"]),
+];
+
+pub(crate) fn check_property(key: &str, value: &str) -> Result<(), String> {
+    if let Some((_, safe)) = FIXED.iter().find(|(fixed, _)| *fixed == key)
+        && !safe.contains(&value)
+    {
+        return Err(format!(
+            "must be {}, or events could be lost; remove it",
+            safe[0]
+        ));
+    }
+    match ClientConfig::new().set(key, value).create_native_config() {
+        Ok(_) => Ok(()),
+        // The whole error would repeat the value, which may be a secret.
+        Err(KafkaError::ClientConfig(_, description, ..)) => Err(description),
+        Err(_) => Err("is not a usable property".into()),
+    }
+}
+
+impl KafkaConfig {
+    /// `defaults` give way to the user's properties.
+    fn client(&self, defaults: &[(&str, &str)], own: &Properties) -> ClientConfig {
+        let mut client = ClientConfig::new();
+        client.set(
+            "bootstrap.servers",
+            self.brokers.as_deref().unwrap_or_default(),
+        );
+        let common = [
+            ("client.id", "precedent"),
+            ("socket.nagle.disable", "true"),
+            ("reconnect.backoff.max.ms", "2000"),
+            ("allow.auto.create.topics", "false"),
+        ];
+        let ours = common.into_iter().chain(defaults.iter().copied());
+        for (key, value) in ours.chain(self.properties.iter()).chain(own.iter()) {
+            client.set(key, value);
+        }
+        client
+    }
+
+    pub(crate) fn consumer_client(&self, group: &str) -> ClientConfig {
+        let defaults = [
+            ("group.id", group),
+            ("enable.auto.commit", "false"),
+            ("auto.offset.reset", "earliest"),
+            // By default, a full queue stops fetching for a whole second.
+            ("fetch.queue.backoff.ms", "10"),
+            ("queued.max.messages.kbytes", "16384"),
+            // A killed node's partitions stay idle for this long.
+            ("session.timeout.ms", "10000"),
+        ];
+        self.client(&defaults, &self.consumer)
+    }
+
+    pub(crate) fn producer_client(&self) -> ClientConfig {
+        let defaults = [
+            ("enable.idempotence", "true"),
+            ("compression.type", "lz4"),
+            // The same key goes to the same partition as from a Java client.
+            ("partitioner", "murmur2_random"),
+            // The stages batch already.
+            ("linger.ms", "1"),
+            // Wait out a broker of any absence; back pressure bounds what is held meanwhile.
+            ("message.timeout.ms", "0"),
+        ];
+        self.client(&defaults, &self.producer)
+    }
+}
+
+/// Sends librdkafka's own reports to the log.
+#[derive(Clone, Copy)]
+pub(crate) struct Logged;
+
+impl ClientContext for Logged {
+    fn log(&self, _: rdkafka::config::RDKafkaLogLevel, facility: &str, message: &str) {
+        tracing::debug!(facility, "{message}");
+    }
+
+    fn error(&self, error: KafkaError, reason: &str) {
+        tracing::warn!(%error, "{reason}");
+    }
+}
+
+impl rdkafka::consumer::ConsumerContext for Logged {}

@@ -1,0 +1,20 @@
+//! A running Precedent node.
+//!
+//! `node` holds the case base and the handlers that every interface shares. `stream` feeds it
+//! from Kafka, `grpc` and `jobs` from callers, and [`Service`] runs them all.
+
+pub mod config;
+mod error;
+mod grpc;
+mod http;
+mod jobs;
+mod kafka;
+pub mod local;
+mod metrics;
+mod node;
+mod serve;
+mod stream;
+mod work;
+
+pub use error::Error;
+pub use serve::Service;

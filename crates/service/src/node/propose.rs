@@ -1,0 +1,117 @@
+//! Answering problems, for the stream and for callers alike.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use precedent_core::{Answer, Detail, Event};
+use precedent_formats::output::Proposal;
+use precedent_store::Issued;
+
+use super::{Keep, Node};
+use crate::error::{Error, Result};
+use crate::metrics::{METRICS, Stage};
+use crate::work::blocking;
+
+pub(super) const NO_SUCH_PROPOSAL: Error =
+    Error::NotFound("the proposal is unknown or has expired; send the problem itself in `event`");
+
+pub(crate) struct Question {
+    /// Becomes the proposal's id.
+    pub id: u128,
+    pub event: Event,
+}
+
+impl From<Event> for Question {
+    fn from(event: Event) -> Self {
+        let id = uuid::Uuid::new_v4().as_u128();
+        Self { id, event }
+    }
+}
+
+impl From<Issued> for Question {
+    fn from(Issued { event, proposed }: Issued) -> Self {
+        Self {
+            id: proposed.id,
+            event,
+        }
+    }
+}
+
+impl Node {
+    pub fn usual_detail(&self) -> Detail {
+        Detail::brief(self.config.proposals.cases, self.config.proposals.reasons)
+    }
+
+    /// Answers each question from one snapshot, and records the proposals for feedback.
+    pub async fn propose(
+        self: &Arc<Self>,
+        questions: Vec<Question>,
+        detail: Detail,
+        keep: Keep,
+    ) -> Result<Vec<Proposal>> {
+        let (began, node, view) = (Instant::now(), self.clone(), self.view());
+        let (schema, position) = (view.snapshot.schema().clone(), view.snapshot.position());
+        let (questions, answers, packed) = blocking(move || {
+            let solve = |question: &Question| view.snapshot.solve(&question.event.problem, detail);
+            let answers: Vec<Answer> = questions.iter().map(solve).collect();
+            let issued = questions.iter().zip(&answers);
+            let packed = node.recall.pack(
+                issued.map(|(q, answer)| (&q.event, answer.proposed(q.id))),
+                keep,
+            );
+            (questions, answers, packed)
+        })
+        .await;
+        let references = self.recall.references(packed?).await?;
+
+        let watched = self.watchers.receiver_count() > 0;
+        let issue = |((Question { id, event }, answer), reference): ((_, Answer), _)| {
+            METRICS.proposals.of(answer.status).increment(1);
+            for gap in &event.gaps {
+                METRICS.gaps.of(gap.reason).increment(1);
+            }
+            let schema = schema.clone();
+            let proposal = Proposal {
+                id,
+                reference,
+                position,
+                schema,
+                event,
+                answer,
+            };
+            if watched {
+                let _ = self.watchers.send(Arc::new(proposal.clone()));
+            }
+            proposal
+        };
+        let proposals: Vec<_> = questions
+            .into_iter()
+            .zip(answers)
+            .zip(references)
+            .map(issue)
+            .collect();
+        Stage::Reason.finished(proposals.len(), began);
+        Ok(proposals)
+    }
+
+    pub async fn propose_one(
+        self: &Arc<Self>,
+        question: Question,
+        detail: Detail,
+    ) -> Result<Proposal> {
+        Ok(self
+            .propose(vec![question], detail, Keep::Locally)
+            .await?
+            .remove(0))
+    }
+
+    /// The question that an earlier proposal answered.
+    pub async fn question(&self, reference: &str) -> Result<Question> {
+        Ok(self
+            .recall
+            .find(reference)
+            .await?
+            .ok_or(NO_SUCH_PROPOSAL)?
+            .into())
+    }
+}

@@ -1,0 +1,175 @@
+//! Remembering each issued proposal, and finding it again from its `ref`.
+
+use std::sync::Arc;
+
+use base64::Engine;
+use base64::prelude::BASE64_URL_SAFE_NO_PAD as BASE64;
+use futures::future::try_join_all;
+use jiff::Timestamp;
+use precedent_core::Event;
+use precedent_core::revise::Proposed;
+use precedent_store::{Issued, Page, Store, StoreError};
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::error::Result;
+use crate::kafka::{MESSAGE_BYTES, PageTopic};
+use crate::work::blocking;
+
+/// What a `ref` holds. A later layout is a further variant.
+#[derive(Serialize, Deserialize)]
+enum Reference {
+    V1 {
+        /// The page's number in the issuing node's store, which is when it was issued.
+        page: u64,
+        /// The page's offset on Kafka, if it is there.
+        offset: Option<u64>,
+        place: usize,
+        /// Of the id and the answer, so that a ref never finds another proposal.
+        digest: [u8; 6],
+    },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Keep {
+    /// In this node's store alone, so that no broker is needed.
+    Locally,
+    /// Also on Kafka, where there is room for every proposal of a fast stream.
+    OnKafka,
+}
+
+/// Proposals that are packed and stored, and wait for their refs.
+#[derive(Default)]
+pub(super) struct Packed {
+    pages: Vec<Sheet>,
+    keep_on_kafka: bool,
+}
+
+#[derive(Default)]
+struct Sheet {
+    page: Page,
+    number: Option<u64>,
+    digests: Vec<[u8; 6]>,
+}
+
+pub(super) struct Recall {
+    store: Arc<Store>,
+    topic: Option<Arc<PageTopic>>,
+}
+
+impl Recall {
+    pub fn new(store: Arc<Store>, topic: Option<Arc<PageTopic>>) -> Self {
+        Self { store, topic }
+    }
+
+    /// Blocks. A store that cannot be written costs the refs, but not the answers.
+    pub fn pack<'a>(
+        &self,
+        issued: impl Iterator<Item = (&'a Event, Proposed)>,
+        keep: Keep,
+    ) -> Result<Packed> {
+        let mut pages: Vec<Sheet> = Vec::new();
+        for (event, proposed) in issued {
+            if pages.last().is_none_or(|sheet| sheet.page.is_full()) {
+                pages.push(Sheet::default());
+            }
+            let sheet = pages.last_mut().expect("one was just added");
+            sheet.page.push(event, &proposed)?;
+            sheet.digests.push(digest(&proposed)?);
+        }
+        let fits = pages
+            .iter()
+            .all(|sheet| sheet.page.bytes().len() <= MESSAGE_BYTES);
+        let keep_on_kafka = keep == Keep::OnKafka && self.topic.is_some() && fits;
+        if let Err(error) = self.store_pages(&mut pages, !keep_on_kafka) {
+            tracing::warn!(%error, "cannot record proposals in the store");
+        }
+        Ok(Packed {
+            pages,
+            keep_on_kafka,
+        })
+    }
+
+    fn store_pages(&self, pages: &mut [Sheet], flush: bool) -> Result<(), StoreError> {
+        for sheet in pages {
+            sheet.number = Some(self.store.proposals.put(&sheet.page, Timestamp::now())?);
+        }
+        if flush {
+            self.store.proposals.flush()
+        } else {
+            Ok(())
+        }
+    }
+
+    /// A ref for each proposal, in order. Feedback on it is accepted from this moment.
+    pub async fn references(&self, packed: Packed) -> Result<Vec<String>> {
+        let topic = self.topic.as_ref().filter(|_| packed.keep_on_kafka);
+        let offsets = try_join_all(packed.pages.iter().map(async |sheet| {
+            match topic {
+                Some(topic) => topic
+                    .put(sheet.page.bytes())
+                    .await
+                    .map(|offset| Some(offset as u64)),
+                None => Ok(None),
+            }
+        }));
+        let mut references = Vec::new();
+        for (offset, sheet) in offsets.await?.into_iter().zip(&packed.pages) {
+            for (place, &digest) in sheet.digests.iter().enumerate() {
+                if sheet.number.is_none() && offset.is_none() {
+                    references.push(String::new());
+                    continue;
+                }
+                let page = sheet.number.unwrap_or(0);
+                let reference = Reference::V1 {
+                    page,
+                    offset,
+                    place,
+                    digest,
+                };
+                let mut buffer = [0; 48];
+                references.push(BASE64.encode(
+                    postcard::to_slice(&reference, &mut buffer).map_err(StoreError::from)?,
+                ));
+            }
+        }
+        Ok(references)
+    }
+
+    /// `None` for a ref that is unknown or has expired.
+    pub async fn find(&self, reference: &str) -> Result<Option<Issued>> {
+        let decoded = BASE64.decode(reference.trim()).ok();
+        let Some(Reference::V1 {
+            page,
+            offset,
+            place,
+            digest: wanted,
+        }) = decoded.and_then(|bytes| postcard::from_bytes(&bytes).ok())
+        else {
+            return Ok(None);
+        };
+        let (store, topic) = (self.store.clone(), self.topic.clone());
+        let is_it =
+            move |issued: &Issued| digest(&issued.proposed).is_ok_and(|found| found == wanted);
+        blocking(move || {
+            let local = store.proposals.get(page, place, Timestamp::now());
+            let local = local.map(|found| found.filter(is_it));
+            match (
+                local,
+                topic.zip(offset.and_then(|offset| i64::try_from(offset).ok())),
+            ) {
+                (Ok(None) | Err(_), Some((topic, offset))) => match topic.get(offset)? {
+                    Some(page) => Ok(Page::find(&page, place)?.filter(is_it)),
+                    None => Ok(None),
+                },
+                (local, _) => Ok(local?),
+            }
+        })
+        .await
+    }
+}
+
+fn digest(proposed: &Proposed) -> Result<[u8; 6], StoreError> {
+    let [digest @ .., _, _] = xxh3_64(&postcard::to_stdvec(proposed)?).to_le_bytes();
+    Ok(digest)
+}

@@ -1,0 +1,198 @@
+//! The retain stage: the one thread that changes the case base.
+//!
+//! It takes whatever is waiting, syncs it to the journal at once, applies it, publishes a new
+//! view, and only then answers. So an answer means on disk, and visible to the next solve.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use precedent_core::{Applied, CaseBase, Entry, Retriever};
+use precedent_formats::{Decoder, Input};
+use precedent_store::Store;
+use tokio::sync::{mpsc, oneshot, watch};
+
+use super::View;
+use crate::error::{Error, Result};
+use crate::metrics::{Agreement, METRICS, Stage, Standing};
+
+pub(super) const STOPPED: Error = Error::Stopped("the journal's writer");
+const QUEUE: usize = 1_024;
+
+struct Submission {
+    entries: Vec<Entry>,
+    /// An index that is already built for the model among the entries.
+    prepared: Option<Retriever>,
+    reply: oneshot::Sender<Result<Applied>>,
+}
+
+enum Command {
+    Submit(Box<Submission>),
+    /// Work that needs the case base but no journal entry. It returns how to reply.
+    With(Box<dyn FnOnce(&mut CaseBase) -> Reply + Send>),
+}
+
+type Reply = Box<dyn FnOnce()>;
+
+/// A submission that has its place in the queue.
+pub(super) struct Queued(oneshot::Receiver<Result<Applied>>);
+
+impl Queued {
+    /// What the last entry did.
+    pub async fn applied(self) -> Result<Applied> {
+        self.0.await.map_err(|_| STOPPED)?
+    }
+}
+
+pub(super) struct Writer(mpsc::Sender<Command>);
+
+impl Writer {
+    pub fn start(
+        mut base: CaseBase,
+        store: Arc<Store>,
+        input: Input,
+    ) -> (Self, watch::Receiver<Arc<View>>) {
+        let (views, receiver) = watch::channel(view(&mut base, &input, None));
+        let (commands, queue) = mpsc::channel(QUEUE);
+        let retain = Retain {
+            base,
+            store,
+            input,
+            views,
+        };
+        std::thread::spawn(move || retain.run(queue));
+        (Self(commands), receiver)
+    }
+
+    pub async fn submit(&self, entries: Vec<Entry>, prepared: Option<Retriever>) -> Result<Queued> {
+        let (reply, applied) = oneshot::channel();
+        let submission = Box::new(Submission {
+            entries,
+            prepared,
+            reply,
+        });
+        self.0
+            .send(Command::Submit(submission))
+            .await
+            .map_err(|_| STOPPED)?;
+        Ok(Queued(applied))
+    }
+
+    pub async fn with<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut CaseBase) -> T + Send + 'static,
+    ) -> Result<T> {
+        let (reply, result) = oneshot::channel();
+        let command = Command::With(Box::new(move |base| {
+            let value = work(base);
+            Box::new(move || _ = reply.send(value))
+        }));
+        self.0.send(command).await.map_err(|_| STOPPED)?;
+        result.await.map_err(|_| STOPPED)
+    }
+}
+
+struct Retain {
+    base: CaseBase,
+    store: Arc<Store>,
+    input: Input,
+    views: watch::Sender<Arc<View>>,
+}
+
+impl Retain {
+    fn run(mut self, mut queue: mpsc::Receiver<Command>) {
+        let mut commands = Vec::new();
+        while queue.blocking_recv_many(&mut commands, QUEUE) > 0 {
+            Stage::Retain.queued(commands.len());
+            let (mut submissions, mut replies) = (Vec::new(), Vec::new());
+            for command in commands.drain(..) {
+                match command {
+                    Command::Submit(submission) => submissions.push(*submission),
+                    Command::With(work) => replies.push(work(&mut self.base)),
+                }
+            }
+            if !submissions.is_empty() {
+                self.commit(submissions, &mut replies);
+            }
+            let previous = self.views.borrow().clone();
+            self.views
+                .send_replace(view(&mut self.base, &self.input, Some(&previous)));
+            replies.into_iter().for_each(|reply| reply());
+        }
+    }
+
+    fn commit(&mut self, submissions: Vec<Submission>, replies: &mut Vec<Reply>) {
+        let (began, before) = (Instant::now(), self.base.position());
+        let written = self
+            .store
+            .journal
+            .append(submissions.iter().flat_map(|s| &s.entries));
+        if let Err(error) = &written {
+            tracing::error!(%error, "cannot write to the journal");
+        }
+        for Submission {
+            entries,
+            prepared,
+            reply,
+        } in submissions
+        {
+            let result = match &written {
+                Ok(_) => self.apply(entries, prepared),
+                Err(error) => Err(Error::Unavailable(error.to_string())),
+            };
+            replies.push(Box::new(move || _ = reply.send(result)));
+        }
+        Stage::Retain.finished((self.base.position() - before) as usize, began);
+    }
+
+    fn apply(&mut self, entries: Vec<Entry>, prepared: Option<Retriever>) -> Result<Applied> {
+        let mut last = Ok(Applied::Done);
+        for entry in entries {
+            last = self.base.apply(entry);
+            match &last {
+                Ok(Applied::Learned(learned)) if learned.position == self.base.position() => {
+                    METRICS.feedback.of(learned.feedback.verdict).increment(1);
+                    if let Some(agrees) = learned.feedback.agrees(self.base.schema()) {
+                        let result = if agrees {
+                            Agreement::Agreed
+                        } else {
+                            Agreement::Disagreed
+                        };
+                        METRICS.agreement.of(result).increment(1);
+                    }
+                }
+                Ok(Applied::Pruned { archived }) => METRICS.pruned.increment(*archived as u64),
+                _ => {}
+            }
+        }
+        if let Some(retriever) = prepared {
+            self.base.adopt(retriever);
+        }
+        Ok(last?)
+    }
+}
+
+fn view(base: &mut CaseBase, input: &Input, previous: Option<&View>) -> Arc<View> {
+    let snapshot = base.snapshot();
+    METRICS
+        .cases
+        .of(Standing::Active)
+        .set(snapshot.active_count() as f64);
+    METRICS
+        .cases
+        .of(Standing::Archived)
+        .set(snapshot.archived_count() as f64);
+    METRICS.journal_position.set(snapshot.position() as f64);
+    let version = snapshot
+        .models()
+        .next_back()
+        .map_or(0, |(version, _)| *version);
+    METRICS.model_version.set(version as f64);
+
+    let decoder = match previous {
+        Some(view) if Arc::ptr_eq(view.snapshot.schema(), snapshot.schema()) => {
+            view.decoder.clone()
+        }
+        _ => Arc::new(Decoder::new(snapshot.schema().clone(), input)),
+    };
+    Arc::new(View { snapshot, decoder })
+}

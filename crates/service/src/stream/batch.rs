@@ -1,0 +1,49 @@
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Instant;
+
+use precedent_core::{Asset, Window};
+use rdkafka::message::OwnedHeaders;
+
+use super::lease::Lease;
+use crate::metrics::Rejection;
+
+/// Whatever records were waiting, in the order in which they were read.
+pub(super) struct Batch {
+    pub read_at: Instant,
+    pub runs: Vec<Run>,
+}
+
+impl Batch {
+    pub fn len(&self) -> usize {
+        self.runs.iter().map(|run| run.records.len()).sum()
+    }
+}
+
+/// Consecutive records of one partition.
+pub(super) struct Run {
+    pub lease: Arc<Lease>,
+    pub records: Vec<Record>,
+    /// The windows as these records leave them, with `None` for an asset that was forgotten.
+    pub windows: HashMap<Asset, Option<Window>>,
+}
+
+pub(super) struct Record {
+    pub offset: i64,
+    /// In milliseconds.
+    pub timestamp: Option<i64>,
+    pub key: Option<Vec<u8>>,
+    pub value: Option<Vec<u8>>,
+    pub headers: Option<OwnedHeaders>,
+    pub fate: Fate,
+}
+
+/// What the decode stage made of a record.
+pub(super) enum Fate {
+    Undecoded,
+    /// It gets the batch's next proposal.
+    Asked,
+    Rejected(Rejection, String),
+    /// A tombstone, or a record that was answered before.
+    PassedOver,
+}

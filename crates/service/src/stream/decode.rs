@@ -1,0 +1,159 @@
+//! From records to questions, advancing each asset's window on the way.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use jiff::Timestamp;
+use precedent_core::{Asset, Event, Trails, limits};
+use precedent_formats::{DecodeError, protobuf};
+use tokio::sync::mpsc;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
+
+use super::Stream;
+use super::batch::{Batch, Fate, Record, Run};
+use super::lease::{Lease, Windows};
+use crate::config::Encoding;
+use crate::error::Result;
+use crate::metrics::{METRICS, Rejection, Stage};
+use crate::node::{Question, View};
+use crate::work::blocking;
+
+pub(super) async fn run(
+    stream: Arc<Stream>,
+    mut read: mpsc::Receiver<Batch>,
+    next: mpsc::Sender<(Batch, Vec<Question>)>,
+) -> Result<()> {
+    while let Some(mut batch) = Stage::Decode.next(&mut read).await {
+        let stream = stream.clone();
+        let decoded = blocking(move || {
+            let (began, view) = (Instant::now(), stream.node.view());
+            batch.runs.retain(|run| !run.lease.is_revoked());
+            let mut questions = Vec::with_capacity(batch.len());
+            for run in &mut batch.runs {
+                stream.decode_run(&view, run, &mut questions)?;
+            }
+            Stage::Decode.finished(batch.len(), began);
+            Ok::<_, crate::Error>((batch, questions))
+        });
+        if next.send(decoded.await?).await.is_err() {
+            break;
+        }
+    }
+    Ok(())
+}
+
+impl Stream {
+    fn decode_run(&self, view: &View, run: &mut Run, questions: &mut Vec<Question>) -> Result<()> {
+        let mut windows = run.lease.windows.lock();
+        if windows.is_none() && view.snapshot.schema().window.is_some() {
+            *windows = Some(self.load_windows(&run.lease)?);
+        }
+        let topic = xxh3_64(self.topics.problems.as_bytes());
+        for record in &mut run.records {
+            record.fate = Fate::PassedOver;
+            if windows
+                .as_ref()
+                .is_some_and(|windows| record.offset < windows.resume)
+            {
+                continue;
+            }
+            let Some(value) = &record.value else {
+                METRICS.tombstones.increment(1);
+                continue;
+            };
+            let mut event = match self.decode(view, value) {
+                Ok(event) => event,
+                Err(error) => {
+                    record.fate = Fate::Rejected(rejection(&error), error.to_string());
+                    continue;
+                }
+            };
+            event.asset = event.asset.or_else(|| asset(record.key.as_deref()?));
+            event.time = event
+                .time
+                .or_else(|| Timestamp::from_millisecond(record.timestamp?).ok());
+            if let (Some(windows), Some(asset)) = (windows.as_mut(), event.asset.clone()) {
+                let forgotten =
+                    windows
+                        .trails
+                        .observe(&view.snapshot, &mut event, record.offset as u64);
+                run.windows.extend(forgotten.map(|asset| (asset, None)));
+                run.windows
+                    .insert(asset, Some(event.problem.window.clone()));
+            }
+            record.fate = Fate::Asked;
+            let id = proposal_id(topic, run.lease.partition, record);
+            questions.push(Question { id, event });
+        }
+        Ok(())
+    }
+
+    fn decode(&self, view: &View, value: &[u8]) -> Result<Event, DecodeError> {
+        match self.node.config.kafka.format {
+            Encoding::Json => view.decoder.json(value),
+            Encoding::Protobuf => protobuf::decode_event(&view.decoder, value),
+        }
+    }
+
+    fn load_windows(&self, lease: &Lease) -> Result<Windows> {
+        let checkpoint = self.node.store.checkpoints.load(&self.source(lease))?;
+        let mut trails = Trails::new(self.node.config.window.assets);
+        let mut windows: Vec<_> = checkpoint
+            .windows
+            .into_iter()
+            .filter_map(|(a, w)| Some((a, w?)))
+            .collect();
+        windows.sort_by_key(|(_, window)| {
+            window.newest_first().next().map(|reading| reading.sequence)
+        });
+        for (asset, window) in windows {
+            let forgotten = trails.restore(asset, window);
+            lease
+                .progress
+                .lock()
+                .windows
+                .extend(forgotten.map(|asset| (asset, None)));
+        }
+        // The checkpoint is ahead if the commit after it was lost. From anywhere else, someone
+        // has moved the group's offset on purpose.
+        let mark = checkpoint.mark;
+        let resume = if (mark.committed..mark.next).contains(&lease.start) {
+            mark.next
+        } else {
+            lease.start
+        };
+        Ok(Windows { trails, resume })
+    }
+
+    pub(super) fn source(&self, lease: &Lease) -> String {
+        format!("{}/{}", self.topics.problems, lease.partition)
+    }
+}
+
+fn rejection(error: &DecodeError) -> Rejection {
+    match error {
+        DecodeError::NotAnObject => Rejection::NotAnObject,
+        DecodeError::TooLarge { .. } => Rejection::TooLarge,
+        DecodeError::Malformed(_) => Rejection::Malformed,
+    }
+}
+
+/// A binary key is written in base64, which keeps different keys apart.
+fn asset(key: &[u8]) -> Option<Asset> {
+    if !(1..=limits::NAME_BYTES).contains(&key.len()) {
+        return None;
+    }
+    Some(Asset::from_utf8(key).unwrap_or_else(|_| BASE64_STANDARD.encode(key).into()))
+}
+
+/// The same on every redelivery. The timestamp tells a recreated topic's records from the old.
+fn proposal_id(topic: u64, partition: i32, record: &Record) -> u128 {
+    let place = [
+        partition.into(),
+        record.offset,
+        record.timestamp.unwrap_or(-1),
+    ];
+    xxh3_128_with_seed(place.map(i64::to_le_bytes).as_flattened(), topic)
+}

@@ -1,0 +1,162 @@
+//! Sending each record's proposal or dead letter.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use precedent_formats::output::Proposal;
+use precedent_formats::protobuf;
+use prost::Message as _;
+use rdkafka::message::{Header, Headers, OwnedHeaders};
+use tokio::sync::mpsc;
+
+use super::Stream;
+use super::batch::{Batch, Fate, Record};
+use crate::config::Encoding;
+use crate::error::Result;
+use crate::kafka::{MESSAGE_BYTES, Message, Pending};
+use crate::metrics::{METRICS, Rejection, Stage};
+use crate::work::blocking;
+
+/// The most of a record's key, and of its headers, that a dead letter carries.
+const ENVELOPE_BYTES: usize = 16 << 10;
+
+pub(super) async fn run(
+    stream: Arc<Stream>,
+    mut answered: mpsc::Receiver<(Batch, Vec<Proposal>)>,
+    next: mpsc::Sender<(Batch, Pending)>,
+) -> Result<()> {
+    while let Some((batch, proposals)) = Stage::Publish.next(&mut answered).await {
+        let stream = stream.clone();
+        let published = blocking(move || {
+            stream
+                .publish(&batch, proposals)
+                .map(|pending| (batch, pending))
+        });
+        if next.send(published.await?).await.is_err() {
+            break;
+        }
+    }
+    Ok(())
+}
+
+impl Stream {
+    fn publish(&self, batch: &Batch, proposals: Vec<Proposal>) -> Result<Pending> {
+        let began = Instant::now();
+        let (mut proposals, mut pending, mut value) =
+            (proposals.into_iter(), Pending::default(), Vec::new());
+        for run in &batch.runs {
+            let partition = run.lease.partition;
+            for record in &run.records {
+                let proposal = matches!(record.fate, Fate::Asked).then(|| proposals.next());
+                if run.lease.is_revoked() {
+                    continue;
+                }
+                match (&record.fate, proposal.flatten()) {
+                    (_, Some(proposal)) => {
+                        self.propose(partition, record, &proposal, &mut value, &mut pending)?
+                    }
+                    (Fate::Rejected(reason, error), _) => {
+                        self.reject(partition, record, *reason, error, &mut pending)?
+                    }
+                    (Fate::PassedOver, _) => {}
+                    (Fate::Undecoded | Fate::Asked, None) => {
+                        unreachable!("no offset may pass unfinished work")
+                    }
+                }
+            }
+        }
+        Stage::Publish.finished(batch.len(), began);
+        Ok(pending)
+    }
+
+    fn propose(
+        &self,
+        partition: i32,
+        record: &Record,
+        proposal: &Proposal,
+        value: &mut Vec<u8>,
+        pending: &mut Pending,
+    ) -> Result<()> {
+        value.clear();
+        match self.node.config.kafka.output {
+            Encoding::Json => proposal.write_json(&mut *value)?,
+            Encoding::Protobuf => value.extend(protobuf::proposal(proposal).encode_to_vec()),
+        }
+        let asset = proposal.event.asset.as_ref().map(|asset| asset.as_bytes());
+        let key = record.key.as_deref().or(asset);
+        if key.map_or(0, <[u8]>::len) + value.len() > MESSAGE_BYTES {
+            let error = format!("the proposal would be larger than {MESSAGE_BYTES} bytes");
+            return self.reject(partition, record, Rejection::TooLarge, &error, pending);
+        }
+        let topic = &self.topics.proposals;
+        Ok(self.sender.send(
+            Message {
+                topic,
+                key,
+                value,
+                headers: None,
+            },
+            pending,
+        )?)
+    }
+
+    /// A dead letter is the record as it came, with its origin and the reason in headers.
+    fn reject(
+        &self,
+        partition: i32,
+        record: &Record,
+        reason: Rejection,
+        error: &str,
+        pending: &mut Pending,
+    ) -> Result<()> {
+        METRICS.dead_letters.of(reason).increment(1);
+        tracing::debug!(partition, offset = record.offset, error, "dead letter");
+        let size = |headers: &&OwnedHeaders| {
+            headers
+                .iter()
+                .map(|h| 8 + h.key.len() + h.value.map_or(0, <[u8]>::len))
+                .sum::<usize>()
+        };
+        let kept = record
+            .headers
+            .as_ref()
+            .filter(|headers| size(headers) <= ENVELOPE_BYTES);
+        let key = record
+            .key
+            .as_deref()
+            .filter(|key| key.len() <= ENVELOPE_BYTES);
+        let whole = record.value.as_deref().unwrap_or_default();
+        let value = &whole[..whole.len().min(MESSAGE_BYTES)];
+        let cut = value.len() < whole.len()
+            || key.is_some() != record.key.is_some()
+            || kept.is_some() != record.headers.is_some();
+
+        let notes = [
+            ("precedent.reason", <&str>::from(reason)),
+            ("precedent.error", error),
+            ("precedent.topic", &self.topics.problems),
+            ("precedent.partition", &partition.to_string()),
+            ("precedent.offset", &record.offset.to_string()),
+        ];
+        let mut headers = kept.cloned().unwrap_or_default();
+        for (key, value) in notes
+            .into_iter()
+            .chain(cut.then_some(("precedent.truncated", "true")))
+        {
+            headers = headers.insert(Header {
+                key,
+                value: Some(value),
+            });
+        }
+        let topic = &self.topics.dead_letters;
+        Ok(self.sender.send(
+            Message {
+                topic,
+                key,
+                value,
+                headers: Some(headers),
+            },
+            pending,
+        )?)
+    }
+}
