@@ -105,7 +105,7 @@ impl Decoder {
             (Role::Outcome, &input.outcome, "outcome"),
         ];
         for (role, name, _) in roles {
-            if let Some(name) = name {
+            if let Some(name) = name.as_ref().filter(|name| !name.is_empty()) {
                 decoder.declare(name).role.get_or_insert(role);
             }
         }

@@ -13,7 +13,9 @@ pub enum FileError {
     Encoding { line: u64 },
     #[error("line {line} starts a record of more than {limit} bytes; is a quote or bracket open?")]
     TooLarge { line: u64, limit: usize },
-    #[error("the {what} opened on line {line} is never closed; was the file cut short?")]
+    #[error(
+        "the {what} opened on line {line} is not closed; close it, or see whether the file was cut short"
+    )]
     Unclosed { line: u64, what: &'static str },
     #[error("no column is named `{name}`; the file has {}", list(found))]
     MissingColumn { name: String, found: Vec<String> },
@@ -53,7 +55,8 @@ pub enum FileError {
     #[error("{0}")]
     Value(BadValue),
     #[error(
-        "line {line} has {found} cells where the header has {expected}; give every column a cell, and quote cells that hold the separator"
+        "line {line} has {} where the header has {expected}; give every column a cell, and quote cells that hold the separator",
+        counted(*found as u64, "cell")
     )]
     Width {
         line: u64,

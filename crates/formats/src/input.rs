@@ -8,7 +8,8 @@ use strum::{Display, EnumString};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Input {
-    /// Unset, `asset` serves unless the schema uses that name. Likewise `time` and `outcome`.
+    /// Unset, `asset` serves unless the schema uses that name. Empty, nothing does.
+    /// Likewise for `time` and `outcome`.
     pub asset: Option<String>,
     pub time: Option<String>,
     pub outcome: Option<String>,

@@ -1,5 +1,7 @@
 //! What a column is, going by its name and its profile.
 
+use std::ops::Range;
+
 use precedent_core::{FieldKind, Kind, Label};
 
 use super::profile::Profile;
@@ -8,6 +10,9 @@ use crate::scalar::{self, text::is_any, time};
 
 /// The most distinct whole numbers that are taken for codes rather than amounts.
 const CODES: usize = 32;
+
+/// Unix times from 1998 to 2099.
+const RECENT_SECONDS: Range<i64> = 900_000_000..4_100_000_000;
 
 const SCALES: &[&[&str]] = &[
     &[
@@ -93,24 +98,26 @@ pub fn attribute(name: &str, profile: &Profile) -> Result<Kind, &'static str> {
 }
 
 pub fn field(name: &str, profile: &Profile) -> FieldKind {
-    let mentions = |any| words(name).iter().any(|word| is_any(word, any));
     if is_numeric(profile) {
         let small = profile.min >= -1.0 && profile.max <= CODES as f64;
         let few = profile.distinct() <= CODES && (small || profile.novelty() <= 0.25);
-        let named_code = mentions(&["code", "class", "label", "id"]);
+        let named_code = mentions(name, &["code", "class", "label", "id"]);
         return match profile.fractions == 0 && (few || named_code) && unit(name).is_none() {
             true => FieldKind::Category,
             false => FieldKind::Number,
         };
     }
-    let named_text = mentions(&[
-        "remedy",
-        "action",
-        "note",
-        "notes",
-        "comment",
-        "description",
-    ]);
+    let named_text = mentions(
+        name,
+        &[
+            "remedy",
+            "action",
+            "note",
+            "notes",
+            "comment",
+            "description",
+        ],
+    );
     let few = profile.distinct() <= CODES && profile.novelty() <= 0.5;
     match profile.too_long > 0 || named_text || profile.is_prose() && !few {
         true => FieldKind::Text,
@@ -131,13 +138,13 @@ fn is_numeric(profile: &Profile) -> bool {
 }
 
 pub fn holds_times(name: &str, profile: &Profile) -> bool {
+    let named_date = mentions(name, &["date", "datetime", "timestamp"]);
     let is_recent = |number: f64| {
-        let seconds = time::unix(number).map(|time| time.as_second());
-        seconds.is_some_and(|seconds| (900_000_000..4_100_000_000).contains(&seconds))
+        time::unix(number).is_some_and(|time| RECENT_SECONDS.contains(&time.as_second()))
             || time::digits(&number.to_string()).is_some()
+            || named_date && time::SPREADSHEET_DAYS.contains(&number)
     };
-    let any = ["time", "timestamp", "ts", "date", "datetime", "epoch", "at"];
-    let named_time = words(name).iter().any(|word| is_any(word, &any));
+    let named_time = named_date || mentions(name, &["time", "ts", "epoch", "at"]);
     2 * profile.times > profile.values()
         || named_time && is_numeric(profile) && is_recent(profile.min) && is_recent(profile.max)
 }
@@ -175,6 +182,10 @@ pub fn unit(name: &str) -> Option<&str> {
     };
     let unit = within('[', ']').or_else(|| within('(', ')').filter(|unit| !unit.contains(' ')));
     unit.filter(is_unit)
+}
+
+fn mentions(name: &str, any: &[&str]) -> bool {
+    words(name).iter().any(|word| is_any(word, any))
 }
 
 /// The words of `work_order`, `Work order` or `workOrder`.

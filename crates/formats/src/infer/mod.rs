@@ -98,6 +98,7 @@ impl Named {
         let roles = [&self.asset, &self.time, &self.outcome]
             .into_iter()
             .flatten();
+        let roles = roles.filter(|name| !name.as_str().is_empty());
         self.solution.iter().chain(roles).chain(&self.ignore)
     }
 
@@ -118,7 +119,7 @@ impl Named {
     /// Whether `name` was `stated` for a role, or has the role's `default` name and no other use.
     fn serves(&self, name: &Label, stated: Option<&Label>, default: &str) -> bool {
         match stated {
-            Some(stated) => stated == name,
+            Some(stated) => stated == name && !name.as_str().is_empty(),
             None => *name == Label::new(default) && self.all().all(|other| other != name),
         }
     }
@@ -156,7 +157,9 @@ pub fn infer(
         } else if named.serves(name, named.asset.as_ref(), "asset") {
             inferred.input.asset = Some(name.to_string());
         } else if named.may_be_time(name)
-            && (named.time.is_some() || judge::holds_times("time", profile))
+            && (named.time.is_some()
+                || notation.numeric_time.is_some()
+                || judge::holds_times("time", profile))
         {
             profile
                 .ambiguous_time
@@ -189,6 +192,14 @@ pub fn infer(
 impl Inferred {
     fn leave_out(&mut self, name: &str, why: &str) {
         self.left_out.push((excerpt(name), why.to_owned()));
+        // Otherwise the column would still be read, on the strength of its name.
+        let role = match name.to_lowercase().as_str() {
+            "asset" => &mut self.input.asset,
+            "time" => &mut self.input.time,
+            "outcome" => &mut self.input.outcome,
+            _ => return,
+        };
+        role.get_or_insert_default();
     }
 
     fn set_time(&mut self, name: &str, profile: &Profile, stated: bool) -> Result<(), FileError> {

@@ -193,7 +193,7 @@ pub(crate) fn category(raw: Raw) -> Parsed<Label> {
 }
 
 pub(crate) fn asset(raw: Raw) -> Parsed<Asset> {
-    Ok(spelling(raw, NAME_BYTES)?.map(|text| Asset::new(number::code(&text))))
+    Ok(spelling(raw, NAME_BYTES)?.map(|text| Asset::from(&*number::code(&text))))
 }
 
 /// The level as the schema spells it. A declared level is never taken for a missing value.

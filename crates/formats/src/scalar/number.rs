@@ -114,7 +114,7 @@ pub fn code(text: &str) -> Cow<'_, str> {
                 .replacen(['e', 'E'], "", 1)
                 .replacen(['+', '-'], "", 1),
         )
-        && let [Some(number), None] | [None, Some(number)] = readings(text)
+        && let Ok(number) = Notation::default().numeral(text)
         && number.fract() == 0.0
         && number.abs() < EXACT
     {

@@ -1,5 +1,7 @@
 //! Instants as machines, loggers and spreadsheets write them.
 
+use std::ops::Range;
+
 use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::{Offset, TimeZone};
 use jiff::{SignedDuration, Timestamp};
@@ -10,6 +12,9 @@ use super::{Notation, Parsed, Raw, Unreadable};
 use crate::{DateOrder, NumericTime};
 
 const NOT_A_TIME: Unreadable = Unreadable::Expected("a date and time");
+
+/// Day numbers from 1970 to 2099.
+pub const SPREADSHEET_DAYS: Range<f64> = 25_569.0..73_051.0;
 
 const MONTHS: [&str; 12] = [
     "january",
@@ -131,6 +136,13 @@ pub fn order_shown(text: &str) -> Option<DateOrder> {
         [None, Some(_)] => Some(DateOrder::MonthFirst),
         _ => None,
     }
+}
+
+/// Whether this is a date whose day and month are bare numbers ahead of the year.
+pub fn has_order(text: &str) -> bool {
+    let date = split(text).0;
+    let lead = date.bytes().take_while(u8::is_ascii_digit).count();
+    lead <= 2 && !date.contains(char::is_alphabetic) && is_date(date)
 }
 
 /// Whether this is a date with no time of day.

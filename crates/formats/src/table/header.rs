@@ -18,7 +18,7 @@ pub struct Layout {
 
 /// The header is the row that holds most of the names that the caller is looking for.
 ///
-/// On a tie, or with no such name, it is the first row that is about as full as any.
+/// On a tie, or with no such name, it is the first row with about as many names as any.
 pub fn find(head: &[u8], is_wanted: impl Fn(&str) -> bool) -> Layout {
     let mut candidates = Vec::new();
     for delimiter in declared(head).map_or(b",;\t|".to_vec(), |only| vec![only]) {
@@ -26,10 +26,10 @@ pub fn find(head: &[u8], is_wanted: impl Fn(&str) -> bool) -> Layout {
         let records: Vec<Record> = from_fn(|| records.read().ok()?)
             .take(PREAMBLE + 1)
             .collect();
-        let fullest = records.iter().map(|record| record.filled().count()).max();
+        let fullest = records.iter().map(headings).max();
         for (preamble, record) in records.iter().enumerate() {
             let wanted = record.filled().filter(|cell| is_wanted(cell)).count();
-            let filled = record.filled().count();
+            let filled = headings(record);
             let is_full = filled > 1 && Some(2 * filled) > fullest;
             let rank = (wanted, is_full, Reverse(record.line), filled);
             candidates.push((
@@ -49,6 +49,12 @@ pub fn find(head: &[u8], is_wanted: impl Fn(&str) -> bool) -> Layout {
         },
         |(_, layout)| layout,
     )
+}
+
+/// How many cells could be names, as against numbers, dates and serial numbers.
+fn headings(record: &Record) -> usize {
+    let is_name = |cell: &&str| !cell.starts_with(|c: char| c.is_ascii_digit() || c == '-');
+    record.filled().filter(is_name).count()
 }
 
 /// Excel's `sep=;` line.

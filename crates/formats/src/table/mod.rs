@@ -160,7 +160,8 @@ impl<'a> Table<'a> {
             .cells()
             .filter(|cell| !Raw::Text(cell).is_placeholder())
             .count();
-        if units > 1 || units == 1 && words == 1 {
+        let dashes = first.filled().all(|cell| cell == "-");
+        if units > 1 || units == 1 && words == 1 || dashes {
             self.notes
                 .push(format!("skipped the units on line {}", first.line));
             self.ahead.pop_front();

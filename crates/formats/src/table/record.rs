@@ -110,7 +110,7 @@ impl<'a> Records<'a> {
     /// Appends one field to the buffer, and says whether it ends the record.
     fn field(&mut self, line: u64, length: &mut usize) -> Result<bool, FileError> {
         let quoted = self.source.skip(|byte| byte == b' ')? == Some(b'"');
-        let mut quotes = 0;
+        let (start, mut quotes) = (*length, 0);
         loop {
             let input = self.source.fill()?;
             let at_end = input.is_empty();
@@ -121,6 +121,7 @@ impl<'a> Records<'a> {
             }
             self.source.consume(read);
             *length += written;
+            let ended = matches!(result, ReadFieldResult::Field { .. });
             match result {
                 _ if *length > RECORD_BYTES => {
                     return Err(FileError::TooLarge {
@@ -128,7 +129,12 @@ impl<'a> Records<'a> {
                         limit: RECORD_BYTES,
                     });
                 }
-                _ if at_end && quotes % 2 == 1 => {
+                // A stray quote swallows rows up to the end of the file, or the next quote.
+                _ if quotes % 2 == 1
+                    && (at_end
+                        || ended
+                            && self.buffer[start..*length].iter().any(|&b| is_line_end(b))) =>
+                {
                     return Err(FileError::Unclosed {
                         line,
                         what: "quote",

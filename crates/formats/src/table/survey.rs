@@ -10,8 +10,6 @@ use crate::{BadValue, DateOrder, DecimalMark, FileError, NumericTime, Raw, Unrea
 const SAMPLE_ROWS: usize = 200;
 /// How far to look while a doubt remains. A logger can write for twelve days before a 13th.
 const LOOKAHEAD_BYTES: usize = 256 << 20;
-/// Day numbers from 1970 to 2099.
-const SPREADSHEET_DAYS: std::ops::Range<f64> = 25_569.0..73_051.0;
 
 impl Table<'_> {
     /// Reads ahead to learn what `declared` leaves open about the given columns.
@@ -57,7 +55,8 @@ impl Table<'_> {
                 .time_of(record)
                 .filter(|_| notation.date_order.is_none())
             {
-                let needed = notation.time(Raw::Text(&text)) == Err(Unreadable::DateOrder);
+                // Even 10/10/19 calls for evidence, as 10/11/19 is likely to follow.
+                let needed = time::has_order(&text);
                 orders.add(time::order_shown(&text), needed);
             }
         }
@@ -121,7 +120,7 @@ impl Table<'_> {
     fn numeric_time(&self, index: usize) -> Result<Option<NumericTime>, FileError> {
         let is_day_number = |cell: &str| {
             let number = Notation::default().number(Raw::Text(cell));
-            matches!(number, Ok(Some(days)) if SPREADSHEET_DAYS.contains(&days))
+            matches!(number, Ok(Some(days)) if time::SPREADSHEET_DAYS.contains(&days))
         };
         match self.sample(index).next() {
             Some((record, cell)) if self.mostly(index, 0, is_day_number) => {
