@@ -22,16 +22,22 @@ use crate::setup;
 
 const CONFIG: &str = include_str!("../../../../config/pump-station.toml");
 const PUMPS: u64 = 6;
-const HOURS: usize = 44;
+const HOURS: usize = 52;
 /// The hour at which a fault begins, and in which pump.
 const FAULTS: [(usize, usize, Fault); 4] = [
     (2, 1, Fault::BearingWear),
     (9, 4, Fault::Cavitation),
     (20, 2, Fault::BlockedDischarge),
-    (34, 5, Fault::BlockedDischarge),
+    (44, 5, Fault::BlockedDischarge),
 ];
 /// Hours from the first alarm to the technician's report.
 const DELAY: usize = 6;
+
+struct Alarm {
+    raised: usize,
+    /// The one that was last shown, which the technician reports on.
+    proposal: Json,
+}
 
 pub async fn run(args: Demo) -> Result<()> {
     setup::log_warnings();
@@ -92,8 +98,7 @@ async fn tell(plant: &Plant) -> Result<()> {
         "Imported {cases} past cases: normal running, bearing wear, cavitation and seal leaks.\n"
     )?;
 
-    // For each pump with an alarm: when it was raised, and what was last shown.
-    let mut alarms: HashMap<usize, (usize, String)> = HashMap::new();
+    let mut alarms: HashMap<usize, Alarm> = HashMap::new();
     let (mut was_unknown, mut recognised) = (false, false);
     for hour in 0..HOURS {
         for &(_, pump, fault) in FAULTS.iter().filter(|(start, ..)| *start == hour) {
@@ -110,22 +115,24 @@ async fn tell(plant: &Plant) -> Result<()> {
                 was_unknown |= status == "unknown";
                 recognised |= was_unknown && fault == Fault::BlockedDischarge.name();
             }
-            let headline = format!("{status} {fault}");
-            let alarming = status == "unknown" || (status == "solved" && fault != "normal");
-            if alarming
-                && alarms
-                    .get(&place)
-                    .is_none_or(|(_, shown)| *shown != headline)
-            {
-                writeln!(out, "hour {hour:2}  {}  {}", pump.name, describe(proposal))?;
-                alarms.entry(place).or_insert((hour, String::new())).1 = headline;
+            if status == "unknown" || (status == "solved" && fault != "normal") {
+                let alarm = alarms.entry(place).or_insert_with(|| Alarm {
+                    raised: hour,
+                    proposal: Json::Null,
+                });
+                if alarm.proposal["status"] != status
+                    || alarm.proposal["solution"] != proposal["solution"]
+                {
+                    writeln!(out, "hour {hour:2}  {}  {}", pump.name, describe(proposal))?;
+                    alarm.proposal = proposal.clone();
+                }
             }
-            if alarms
+            if let Some(alarm) = alarms
                 .get(&place)
-                .is_some_and(|(raised, _)| hour == raised + DELAY)
+                .filter(|alarm| hour == alarm.raised + DELAY)
             {
                 let found = pump.noticeable();
-                let verb = match plant.report(proposal, found).await? {
+                let verb = match plant.report(&alarm.proposal, found).await? {
                     Verdict::Confirm => "confirms",
                     _ => "reports back:",
                 };

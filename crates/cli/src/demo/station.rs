@@ -98,7 +98,7 @@ impl Pump {
         if let Some((_, severity)) = &mut self.fault {
             *severity = (*severity + GROWTH).min(1.0);
         }
-        let (duty, step) = [("low", -1.0), ("medium", 0.0), ("high", 1.0)][hour / 16 % 3];
+        let (duty, step) = [("low", -1.0), ("medium", 0.0), ("high", 1.0)][hour / 8 % 3];
         let (symptoms, severity) = self.fault.map_or(([0.0; 6], 0.0), |(fault, severity)| {
             (fault.symptoms(), severity)
         });
