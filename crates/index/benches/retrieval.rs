@@ -15,10 +15,7 @@ const KIDDO_BUDGET: usize = 4_000_000_000;
 
 fn main() -> Result<(), Box<dyn Error>> {
     for workload in Workload::all()? {
-        for (norm, name) in [
-            (Norm::Euclidean, "euclidean"),
-            (Norm::Manhattan, "manhattan"),
-        ] {
+        for (norm, name) in common::NORMS {
             let index = workload.index(workload.metric(norm));
             let kiddo = match workload.width {
                 9 => best_kiddo::<9>(&workload, &index),

@@ -1,7 +1,11 @@
 //! Cases stored row by row, in their original coordinates.
 
+use prefetch_index::prefetch_index;
+
 use crate::metric::LANES;
 use crate::probe::Lanes;
+
+const CACHE_LINE: usize = 64;
 
 /// One case, borrowed from wherever it is stored.
 #[derive(Clone, Copy)]
@@ -44,6 +48,16 @@ impl Rows {
     #[inline(always)]
     pub fn lanes(&self, slot: usize) -> &[Lanes] {
         self.values[slot * self.width..].as_chunks().0
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, slot: usize) {
+        prefetch_index(&self.ids, slot);
+        let (first, last) = (slot * self.width, (slot + 1) * self.width);
+        for at in (first..last).step_by(CACHE_LINE / size_of::<f32>()) {
+            prefetch_index(&self.values, at);
+        }
+        prefetch_index(&self.values, last);
     }
 
     pub fn case(&self, slot: usize, partition: u64) -> Case<'_> {

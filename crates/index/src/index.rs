@@ -186,3 +186,43 @@ impl fmt::Debug for Index {
             .finish()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+    use rand_pcg::Pcg64;
+
+    use super::*;
+    use crate::{Column, Norm};
+
+    /// The other tests run only the kernels of the best instruction set that the CPU has.
+    #[test]
+    fn the_oldest_instruction_set_gives_the_same_results() {
+        const WIDTH: usize = 11;
+        let mut rng = Pcg64::seed_from_u64(0);
+        let ids: Vec<u64> = (0..2000).collect();
+        for norm in [Norm::Manhattan, Norm::Euclidean] {
+            for (cap, gaps) in [(f32::INFINITY, 0.0), (1.0, 0.0), (0.1, 0.05)] {
+                let column = Column {
+                    cap,
+                    case_gap: 0.05,
+                    query_gap: 0.2,
+                };
+                let value = |_| {
+                    if rng.random_bool(gaps) {
+                        f32::NAN
+                    } else {
+                        rng.random()
+                    }
+                };
+                let points: Vec<f32> = (0..ids.len() * WIDTH).map(value).collect();
+                let metric = Metric::new(norm, vec![column; WIDTH]);
+                let index = Index::build(metric, &ids, &[0; 2000], &points);
+                for query in points.windows(WIDTH).take(20) {
+                    let found = index.dispatch(Level::baseline(), 0, query, 10, &|_| true);
+                    assert_eq!(found, index.scan(0, query, 10));
+                }
+            }
+        }
+    }
+}

@@ -16,6 +16,26 @@ pub enum Norm {
     Euclidean,
 }
 
+impl Norm {
+    /// The term for a difference, before any cap.
+    #[inline(always)]
+    pub(crate) fn term(self, difference: f32) -> f32 {
+        match self {
+            Self::Manhattan => difference.abs(),
+            Self::Euclidean => difference * difference,
+        }
+    }
+
+    /// The difference in one column that gives this term or distance.
+    #[inline(always)]
+    pub(crate) fn length(self, term: f32) -> f32 {
+        match self {
+            Self::Manhattan => term,
+            Self::Euclidean => term.sqrt(),
+        }
+    }
+}
+
 /// What one column can add to a distance. NaN in a point means that the value is missing.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Column {
@@ -83,13 +103,7 @@ impl Metric {
             (true, true) => 0.0,
             (true, false) => column.query_gap,
             (false, true) => column.case_gap,
-            (false, false) => {
-                let difference = query - case;
-                match self.norm {
-                    Norm::Manhattan => difference.abs().min(column.cap),
-                    Norm::Euclidean => (difference * difference).min(column.cap),
-                }
-            }
+            (false, false) => self.norm.term(query - case).min(column.cap),
         }
     }
 

@@ -44,6 +44,11 @@ impl Nearest {
         }
     }
 
+    #[inline(always)]
+    pub fn k(&self) -> usize {
+        self.k
+    }
+
     /// No case farther than this can be a result. One at this distance can, by a lower id.
     #[inline(always)]
     pub fn worst(&self) -> f32 {

@@ -25,6 +25,13 @@ pub(crate) struct Candidates<'a> {
     pub first: usize,
 }
 
+impl Candidates<'_> {
+    #[inline(always)]
+    pub fn prefetch(self, number: usize) {
+        self.rows.prefetch(self.first + number);
+    }
+}
+
 impl<'a> Search<'a> {
     #[inline(always)]
     pub fn new<S: Simd>(
@@ -48,12 +55,19 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Measures the candidate numbered `at`, unless it is removed.
+    /// Measures the candidates with these numbers, apart from the removed ones.
     #[inline(always)]
-    pub fn consider<S: Simd>(&mut self, simd: S, candidates: Candidates, at: usize) {
-        let slot = candidates.first + at;
-        if !candidates.removed.contains(slot) {
-            self.measure(simd, candidates.rows, slot);
+    pub fn consider<S: Simd>(
+        &mut self,
+        simd: S,
+        candidates: Candidates,
+        numbers: impl Iterator<Item = usize>,
+    ) {
+        for number in numbers {
+            let slot = candidates.first + number;
+            if !candidates.removed.contains(slot) {
+                self.measure(simd, candidates.rows, slot);
+            }
         }
     }
 

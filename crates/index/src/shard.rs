@@ -11,9 +11,6 @@ use crate::search::{Candidates, Search};
 use crate::tombstones::Tombstones;
 use crate::tree::{Scratch, Tree};
 
-/// A partition with fewer cases than this is quicker to measure whole than to bound.
-const SMALLEST_TREE: usize = 32;
-
 #[derive(Clone)]
 pub(crate) struct Shard {
     contents: Arc<Contents>,
@@ -41,7 +38,7 @@ impl Shard {
         let mut rows = Rows::with_capacity(metric.width(), cases.len());
         let mut partitions = Vec::new();
         for cases in cases.chunk_by_mut(|a, b| a.partition == b.partition) {
-            let tree = (cases.len() >= SMALLEST_TREE && metric.width() > 0).then(|| {
+            let tree = Tree::suits(cases.len(), metric.width()).then(|| {
                 Box::new(dispatch!(Level::new(), simd => Tree::build(simd, metric, cases)))
             });
             partitions.push(Partition {
@@ -102,11 +99,7 @@ impl Shard {
         };
         match &partition.tree {
             Some(tree) => tree.search(simd, candidates, search, scratch),
-            None => {
-                for at in 0..partition.slots.len() {
-                    search.consider(simd, candidates, at);
-                }
-            }
+            None => search.consider(simd, candidates, 0..partition.slots.len()),
         }
     }
 

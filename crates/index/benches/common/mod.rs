@@ -5,11 +5,15 @@ use std::path::Path;
 use std::{env, fs, io};
 
 use cpu_time::ThreadTime;
-use precedent_index::{Column, Index, Metric, Neighbour, Norm};
+use precedent_index::{Column, Index, Metric, Norm};
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
 pub const K: usize = 10;
+pub const NORMS: [(Norm, &str); 2] = [
+    (Norm::Euclidean, "euclidean"),
+    (Norm::Manhattan, "manhattan"),
+];
 /// The files hold bare numbers, so their widths are listed here.
 const FILES: [(&str, usize); 5] = [
     ("shuttle", 9),
@@ -96,9 +100,7 @@ impl Workload {
     /// Queries a second, one at a time.
     pub fn rate(&self, index: &Index) -> f64 {
         let queries: Vec<&[f32]> = self.queries.chunks(self.width).collect();
-        rate(&queries, |query| -> Vec<Neighbour> {
-            index.search(0, query, K)
-        })
+        rate(&queries, |query| index.search(0, query, K))
     }
 }
 

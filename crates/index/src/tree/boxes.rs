@@ -1,6 +1,7 @@
 //! A box around each child of each node, and the least distance from a query to anything in it.
 
 use fearless_simd::{f32x8, mask32x8, prelude::*};
+use prefetch_index::prefetch_index;
 
 use super::layout::Node;
 use super::{FAR, Kernel};
@@ -94,7 +95,7 @@ impl Boxes {
     #[inline(always)]
     pub fn prefetch(&self, node: usize) {
         for column in 0..self.columns.min(LANES) {
-            prefetch_index::prefetch_index(&self.sides, node * self.columns + column);
+            prefetch_index(&self.sides, node * self.columns + column);
         }
     }
 
@@ -102,24 +103,26 @@ impl Boxes {
     #[inline(always)]
     pub fn bounds<S: Simd, K: Kernel>(&self, simd: S, node: usize, probes: &[Probe]) -> f32x8<S> {
         let first = node * self.columns;
-        let sides = self.sides[first..][..self.columns].chunks(LANES);
-        let mut sums = f32x8::splat(simd, 0.0);
-        for (group, (sides, probe)) in sides.zip(probes).enumerate() {
-            for (lane, side) in sides.iter().enumerate() {
-                let value = f32x8::splat(simd, probe.value[lane]);
-                let nearest = value.max(load(simd, &side.low)).min(load(simd, &side.high));
-                let mut length = value - nearest;
-                if K::CAPS {
-                    length = length.abs().min(probe.cap[lane]);
-                }
-                if K::GAPS {
-                    let gaps = self.gaps[first + group * LANES + lane];
-                    let gaps = mask32x8::from_bitmask(simd, gaps.into());
-                    length = gaps.select(length.min(probe.gap[lane]), length);
-                }
-                sums += if K::SQUARED { length * length } else { length };
+        // Two sums take turns, so that no addition waits for the one before it.
+        let (mut sums, mut others) = (f32x8::splat(simd, 0.0), f32x8::splat(simd, 0.0));
+        for (column, side) in self.sides[first..][..self.columns].iter().enumerate() {
+            let (probe, lane) = (&probes[column / LANES], column % LANES);
+            let value = f32x8::splat(simd, probe.value[lane]);
+            let mut length = value - value.max(load(simd, &side.low)).min(load(simd, &side.high));
+            if K::CAPS {
+                length = length.abs().min(probe.cap[lane]);
             }
+            if K::GAPS {
+                let gaps = mask32x8::from_bitmask(simd, self.gaps[first + column].into());
+                length = gaps.select(length.min(probe.gap[lane]), length);
+            }
+            sums = if K::SQUARED {
+                length.mul_add(length, sums)
+            } else {
+                sums + length
+            };
+            (sums, others) = (others, sums);
         }
-        sums
+        sums + others
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use fearless_simd::{f32x8, prelude::*};
 
-use super::leaves::LEAF;
+use super::codes::LEAF;
 use super::points::Points;
 use crate::Norm;
 use crate::metric::LANES;

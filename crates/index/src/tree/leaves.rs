@@ -1,62 +1,63 @@
 //! Leaves: up to 64 points at one byte a coordinate, stored column by column.
 //!
-//! Each leaf has its own grid, with a centre and one step for all columns, so the rounding error
-//! is small beside the leaf whatever the scale of the data.
+//! Each leaf has its own grid, so the rounding error is small beside the leaf whatever the scale
+//! of the data. A *smooth* leaf has one step for all columns. A *rough* leaf has gaps, or a column
+//! that is wide beyond its cap, as a category is. Such a column takes several steps to a code, its
+//! *stride*, so that it does not coarsen the others.
 
-use fearless_simd::{f32x8, i8x32, i16x8, i16x16, i32x4, i32x8, mask32x8, prelude::*};
+use std::ops::Range;
+
+use fearless_simd::{f32x8, i32x8, prelude::*};
 use prefetch_index::prefetch_index;
 
 use super::boxes::Extent;
+use super::codes::{self, EDGE, LEAF, MISSING, Pair, Steps, Sums};
 use super::points::Points;
 use super::{Kernel, NEAR};
+use crate::Norm;
 use crate::metric::LANES;
 use crate::probe::{Lanes, Limits, Probe, load};
 
-pub(super) const LEAF: usize = 64;
-const VECTORS: usize = LEAF / LANES;
-/// Codes run from `-STEPS` to `STEPS`.
-const STEPS: f32 = 127.0;
-const MISSING: i8 = i8::MIN;
-
-/// Two columns of a leaf, interleaved, because CPUs multiply and add integers in pairs.
-#[derive(Clone, Copy)]
-#[repr(align(64))]
-struct Pair([i8; 2 * LEAF]);
-
-#[derive(Clone, Copy)]
-pub(super) struct Leaf {
-    pub first: u32,
-    pub len: u32,
-    /// Steps of the grid to a unit of length.
-    scale: f32,
-}
+/// Makes a rough leaf's codes a little wider than they are counted as, to cover float rounding.
+const STRETCH: f32 = 1.001;
 
 pub(super) struct Leaves {
+    groups: usize,
     pairs: usize,
-    leaves: Vec<Leaf>,
+    grids: Vec<Grid>,
     /// Leaf by leaf, then group by group.
     centres: Vec<Lanes>,
-    /// Beside `centres`, a bit for each column whose values run off the grid and are clamped.
-    clamped: Vec<u8>,
+    /// Like `centres`, for the rough leaves alone.
+    strides: Vec<Lanes>,
     /// Leaf by leaf, then pair by pair.
     codes: Vec<Pair>,
-    /// The most steps that a query is placed from a centre, so that no sum overflows.
+    /// The most steps that one column counts for, so that no sum overflows.
     reach: f32,
-    /// The most that rounding lengthens a distance, in steps: by one in every column.
+    /// The most that rounding adds to a length in a smooth leaf: a step in every column.
     error: f32,
 }
 
+struct Grid {
+    rows: Range<u32>,
+    /// Steps to a unit of length.
+    scale: f32,
+    /// For a rough leaf, how many rough ones come before it.
+    rough: Option<u32>,
+}
+
 impl Leaves {
-    pub fn with_capacity(leaves: usize, width: usize, squared: bool) -> Self {
-        let (pairs, columns) = (width.div_ceil(2), width as f32);
+    pub fn with_capacity(leaves: usize, width: usize, norm: Norm) -> Self {
+        let (groups, pairs, columns) = (width.div_ceil(LANES), width.div_ceil(2), width as f32);
+        let longest = (i32::MAX as f32 / (columns + 2.0)).sqrt();
         Self {
+            groups,
             pairs,
-            leaves: Vec::with_capacity(leaves),
-            centres: Vec::with_capacity(leaves * width.div_ceil(LANES)),
-            clamped: Vec::with_capacity(leaves * width.div_ceil(LANES)),
+            grids: Vec::with_capacity(leaves),
+            centres: Vec::with_capacity(leaves * groups),
+            strides: Vec::new(),
             codes: Vec::with_capacity(leaves * pairs),
-            reach: ((i32::MAX as f32 / (columns + 2.0)).sqrt() - 130.0).clamp(0.0, 32_000.0),
-            error: 1.02 * if squared { columns.sqrt() } else { columns },
+            reach: (longest - 2.0 * EDGE).floor(),
+            error: 1.02 * norm.length(columns),
         }
     }
 
@@ -70,149 +71,124 @@ impl Leaves {
         extents: &[Extent],
         limits: &[Limits],
     ) {
-        // Beyond its cap a column need not be told apart, so a category cannot coarsen the grid.
-        let mut radius = f32x8::splat(simd, NEAR);
+        let (mut radius, mut widest, mut gaps) = (NEAR, NEAR, 0);
         for (extent, limits) in extents.iter().zip(limits) {
-            radius = radius.max(extent.ball(simd).1.min(load(simd, &limits.cap)));
+            let (_, half) = extent.ball(simd);
+            radius = radius.max(half.min(load(simd, &limits.cap)).reduce_max());
+            widest = widest.max(half.reduce_max());
+            gaps |= extent.gaps;
         }
-        let scale = STEPS / radius.reduce_max();
-        self.leaves.push(Leaf {
-            first: self.leaves.last().map_or(0, |leaf| leaf.first + leaf.len),
-            len: rows.len() as u32,
+        let (scale, rough) = (EDGE / radius, gaps != 0 || widest > radius);
+        let first = self.grids.last().map_or(0, |grid| grid.rows.end);
+        self.grids.push(Grid {
+            rows: first..first + rows.len() as u32,
             scale,
+            rough: rough.then_some((self.strides.len() / self.groups) as u32),
         });
 
         let missing = f32x8::splat(simd, MISSING.into());
-        let all_pairs = self.codes.len() + self.pairs;
         for (group, extent) in extents.iter().enumerate() {
             let (centre, half) = extent.ball(simd);
+            self.centres.push(*centre);
+            let mut scales = f32x8::splat(simd, scale);
+            if rough {
+                let strides = (half / radius).ceil().max(1.0);
+                self.strides.push(*strides);
+                scales /= strides * STRETCH;
+            }
             let mut pairs = [Pair([0; 2 * LEAF]); LANES / 2];
             for at in 0..LEAF {
                 // Spare places repeat the last row, so that they never keep a sum going.
                 let values = load(simd, &points.row(rows[at.min(rows.len() - 1)])[group]);
-                let steps = on_grid((values - centre) * scale, f32x8::splat(simd, STEPS));
-                let codes: i32x8<S> = values.is_nan().select(missing, steps).to_int();
+                let codes = ((values - centre) * scales).round_ties_even();
+                let codes: i32x8<S> = values.is_nan().select(missing, codes).to_int();
                 for (lane, &code) in codes.iter().enumerate() {
                     pairs[lane / 2].0[2 * at + lane % 2] = code as i8;
                 }
             }
-            self.clamped
-                .push((half * scale).simd_gt(STEPS + 0.5).to_bitmask() as u8);
-            self.centres.push(*centre);
-            let wanted = all_pairs - self.codes.len();
+            let wanted = self.pairs - group * pairs.len();
             self.codes.extend(pairs.into_iter().take(wanted));
         }
     }
 
     #[inline(always)]
-    pub fn get(&self, leaf: usize) -> Leaf {
-        self.leaves[leaf]
+    pub fn rows(&self, leaf: usize) -> Range<usize> {
+        let rows = &self.grids[leaf].rows;
+        rows.start as usize..rows.end as usize
     }
 
     #[inline(always)]
     pub fn prefetch(&self, leaf: usize) {
-        prefetch_index(&self.leaves, leaf);
-        prefetch_index(&self.centres, leaf * self.pairs.div_ceil(LANES / 2));
-        if let Some(codes) = self.codes.get(leaf * self.pairs..) {
-            for pair in codes.iter().take(LANES / 2) {
-                prefetch_index(pair.0.as_slice(), 0);
-                prefetch_index(pair.0.as_slice(), LEAF);
-            }
+        prefetch_index(&self.grids, leaf);
+        prefetch_index(&self.centres, leaf * self.groups);
+        prefetch_index(&self.centres, (leaf + 1) * self.groups - 1);
+        for pair in self.codes[leaf * self.pairs..].iter().take(LANES / 2) {
+            prefetch_index(pair.0.as_slice(), 0);
+            prefetch_index(pair.0.as_slice(), LEAF);
         }
     }
 
-    /// The largest sum that a point of `leaf` can have and still lie within `radius` of the query.
+    /// The largest sum that a point of `leaf` can have and still lie within `radius`.
     #[inline(always)]
-    pub fn limit<K: Kernel>(&self, leaf: Leaf, radius: f32) -> i32 {
-        let steps = radius * leaf.scale + self.error;
-        (if K::SQUARED { steps * steps } else { steps }) as i32
+    pub fn limit<K: Kernel>(&self, leaf: usize, radius: f32) -> i32 {
+        let grid = &self.grids[leaf];
+        // The rough kernel takes the rounding off each column itself.
+        let error = if K::CAPS && grid.rough.is_some() {
+            0.0
+        } else {
+            self.error
+        };
+        K::NORM.term(radius * grid.scale + error) as i32
     }
 
-    /// The distance on the grid to each point of `leaf`, or `None` as soon as all exceed `limit`.
-    /// The caps and gaps in `probes` are lengths.
+    /// The distance on the grid to each point of `leaf`, or `None` if all are beyond `radius`.
+    /// The caps and gaps in `probes` are lengths, and `steps` is working space.
     #[inline(always)]
     pub fn sums<S: Simd, K: Kernel>(
         &self,
         simd: S,
         leaf: usize,
         probes: &[Probe],
-        limit: i32,
-    ) -> Option<[i32x8<S>; VECTORS]> {
-        let scale = self.leaves[leaf].scale;
-        let centres = &self.centres[leaf * probes.len()..][..probes.len()];
-        let codes = self.codes[leaf * self.pairs..][..self.pairs].chunks(LANES / 2);
-        let mut sums = [i32x8::splat(simd, 0); VECTORS];
-        for (group, ((probe, centre), pairs)) in probes.iter().zip(centres).zip(codes).enumerate() {
-            let offset = load(simd, &probe.value) - load(simd, centre);
-            let mut most = f32x8::splat(simd, self.reach);
+        steps: &mut [Steps],
+        radius: f32,
+    ) -> Option<Sums<S>> {
+        let Grid { scale, rough, .. } = self.grids[leaf];
+        let rough = rough.filter(|_| K::CAPS);
+        let centres = &self.centres[leaf * self.groups..][..self.groups];
+        for (group, ((probe, centre), steps)) in
+            probes.iter().zip(centres).zip(&mut *steps).enumerate()
+        {
+            let mut scales = f32x8::splat(simd, scale);
+            let cap = (load(simd, &probe.cap) * scale).min(self.reach);
+            if let Some(rough) = rough {
+                let strides = load(simd, &self.strides[rough as usize * self.groups + group]);
+                scales /= strides * STRETCH;
+                let strides = strides.min(self.reach);
+                steps.stride = narrow(strides);
+                steps.codes_to_cap = narrow((cap / strides).ceil());
+                steps.gap = narrow((load(simd, &probe.gap) * scale).min(self.reach));
+            }
             if K::CAPS {
-                let clamped = self.clamped[leaf * probes.len() + group];
-                let clamped = mask32x8::from_bitmask(simd, clamped.into()) & offset.is_finite();
-                most = clamped.select(f32x8::splat(simd, STEPS), most);
+                steps.cap = narrow(cap);
             }
-            let values = paired(on_grid(offset * scale, most));
-            let caps = paired((load(simd, &probe.cap) * scale).min(i16::MAX as f32));
-            let gaps = paired((load(simd, &probe.gap) * scale).min(self.reach));
-            for (at, pair) in pairs.iter().enumerate() {
-                let terms = Terms {
-                    value: i32x8::splat(simd, values[at]).bitcast(),
-                    cap: i32x8::splat(simd, caps[at]).bitcast(),
-                    gap: i32x8::splat(simd, gaps[at]).bitcast(),
-                };
-                for (at, codes) in pair.0.as_chunks().0.iter().enumerate() {
-                    let (front, back) = i8x32::load_array_ref(simd, codes).widen();
-                    sums[2 * at] += terms.of::<K>(simd, front);
-                    sums[2 * at + 1] += terms.of::<K>(simd, back);
-                }
-            }
-            let mut least = sums[0];
-            for &sum in &sums[1..] {
-                least = least.min(sum);
-            }
-            if least.simd_gt(limit).all_true() {
-                return None;
-            }
+            let value = (load(simd, &probe.value) - load(simd, centre)) * scales;
+            // Clamping brings the query nearer to every point, so a bound stays a bound.
+            steps.value = narrow(value.max(-self.reach).min(self.reach).round_ties_even());
         }
-        Some(sums)
+
+        let codes = &self.codes[leaf * self.pairs..][..self.pairs];
+        let limit = self.limit::<K>(leaf, radius);
+        match (rough, K::NORM) {
+            (Some(_), _) => codes::word_sums::<S, K, true>(simd, steps, codes, limit),
+            (None, Norm::Euclidean) => codes::word_sums::<S, K, false>(simd, steps, codes, limit),
+            (None, Norm::Manhattan) => codes::byte_sums(simd, steps, codes, limit),
+        }
     }
 }
 
-/// A query's value, cap and gap in a pair of columns, in steps, repeated for eight points.
-struct Terms<S: Simd> {
-    value: i16x16<S>,
-    cap: i16x16<S>,
-    gap: i16x16<S>,
-}
-
-impl<S: Simd> Terms<S> {
-    #[inline(always)]
-    fn of<K: Kernel>(&self, simd: S, codes: i16x16<S>) -> i32x8<S> {
-        let mut length = self.value - codes;
-        if K::CAPS {
-            length = length.abs().min(self.cap);
-        }
-        if K::GAPS {
-            length = codes.simd_eq(i16::from(MISSING)).select(self.gap, length);
-        }
-        let factor = if K::SQUARED {
-            length
-        } else {
-            i16x16::splat(simd, 1)
-        };
-        length.pairwise_dot_product(factor)
-    }
-}
-
-/// Clamping two values to one range never moves them apart, so a bound stays a bound.
+/// Rounds towards zero.
 #[inline(always)]
-fn on_grid<S: Simd>(steps: f32x8<S>, most: f32x8<S>) -> f32x8<S> {
-    steps.max(-most).min(most).round_ties_even()
-}
-
-/// Rounds eight values towards zero, and packs them two to a word.
-#[inline(always)]
-fn paired<S: Simd>(steps: f32x8<S>) -> [i32; LANES / 2] {
+fn narrow<S: Simd>(steps: f32x8<S>) -> [i16; LANES] {
     let (front, back) = steps.to_int::<i32x8<S>>().split();
-    let words: i16x8<S> = front.saturating_narrow(back);
-    *words.bitcast::<i32x4<S>>()
+    *front.saturating_narrow(back)
 }

@@ -87,10 +87,12 @@ impl Rotation {
         centred.extend(mixed.map(|&(at, median)| point[at].clamp(-FAR, FAR) - median));
         let mut squares = f32x8::splat(simd, 0.0);
         for (output, weights) in rotated.iter_mut().zip(self.weights.chunks(centred.len())) {
-            let mut sum = f32x8::splat(simd, 0.0);
+            // Two sums take turns, so that no addition waits for the one before it.
+            let (mut sum, mut other) = (f32x8::splat(simd, 0.0), f32x8::splat(simd, 0.0));
             for (weights, &value) in weights.iter().zip(&*centred) {
-                sum += load(simd, weights) * value;
+                (sum, other) = (other, sum + load(simd, weights) * value);
             }
+            sum += other;
             *output = *sum;
             squares += sum * sum;
         }
