@@ -1,5 +1,6 @@
 //! The index: immutable shards, oldest first, and a tail of the newest cases.
 
+use std::cell::Cell;
 use std::fmt;
 use std::sync::Arc;
 
@@ -14,6 +15,11 @@ use crate::{Merge, Merged, Metric, Neighbour};
 
 /// The tail becomes a shard at this length, which bounds what a write after a snapshot copies.
 const TAIL: usize = 64;
+
+thread_local! {
+    /// Taken for the length of a search, so a filter that searches too starts with an empty one.
+    static SCRATCH: Cell<Option<Box<Scratch>>> = const { Cell::new(None) };
+}
 
 /// Cases, each with an id, a partition and a point, searchable by distance.
 ///
@@ -128,10 +134,11 @@ impl Index {
     /// Takes the oldest shard first: it is the largest, so its results rule out most of the rest.
     #[inline(always)]
     fn run<S: Simd>(&self, simd: S, partition: u64, mut search: Search) -> Vec<Neighbour> {
-        let mut scratch = Scratch::default();
+        let mut scratch = SCRATCH.take().unwrap_or_default();
         for shard in &self.shards {
             shard.search(simd, partition, &mut search, &mut scratch);
         }
+        SCRATCH.set(Some(scratch));
         for (slot, &key) in self.tail.partitions.iter().enumerate() {
             if key == partition {
                 search.measure(simd, &self.tail.rows, slot);

@@ -14,6 +14,23 @@ pub(super) struct Axes {
     pub limits: Vec<Limits>,
 }
 
+pub(super) struct Rotated {
+    pub rotation: Rotation,
+    pub axes: Axes,
+    /// If set, the boxes cover only this many axes, and fold the others into one last column, their
+    /// [length](rest). Two lengths differ by no more than the distance along those axes.
+    pub leading: Option<usize>,
+}
+
+/// The length of a rotated point along the axes after the `leading` ones.
+#[inline(always)]
+pub(super) fn rest(point: &[Lanes], leading: usize) -> f32 {
+    let squares = point.as_flattened()[leading..]
+        .iter()
+        .map(|value| value * value);
+    squares.sum::<f32>().sqrt().min(FAR)
+}
+
 /// Writes a point in a tree's coordinates, and returns its length from the centre of rotation.
 #[inline(always)]
 pub(super) fn place<S: Simd>(

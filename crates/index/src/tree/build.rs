@@ -2,13 +2,13 @@
 
 use fearless_simd::prelude::*;
 
-use super::Tree;
-use super::axes::{self, Axes, clamped};
+use super::axes::{self, Axes, Rotated, clamped};
 use super::boxes::{Boxes, Extent};
 use super::layout::Layout;
 use super::leaves::Leaves;
 use super::points::Points;
 use super::rotation::Rotation;
+use super::{FAR, Tree};
 use crate::cases::Case;
 use crate::metric::LANES;
 use crate::probe::{Limits, load, load_group};
@@ -60,9 +60,18 @@ impl Tree {
 
         let mut rotated = None;
         if let Some(rotation) = rotation {
-            let covered = layout.columns_cut().max(LANES).min(width);
-            let boxes = Boxes::new(&layout.nodes, &extents, groups, covered);
-            rotated = Some((rotation, Axes { boxes, limits }));
+            let leading = layout.columns_cut().max(rotation.kept()).max(LANES);
+            // A single axis is better boxed as it is than by its length.
+            let leading = (leading + 1 < width).then_some(leading);
+            let boxes = match leading {
+                Some(leading) => folded_boxes(&layout, &points, extents, leading),
+                None => Boxes::new(&layout.nodes, &extents, groups, width),
+            };
+            rotated = Some(Rotated {
+                rotation,
+                axes: Axes { boxes, limits },
+                leading,
+            });
             extents = original_extents(simd, &layout, cases, groups);
         }
         Self {
@@ -89,6 +98,27 @@ fn gappy_columns(cases: &[Case], width: usize) -> Vec<bool> {
         }
     }
     gappy
+}
+
+/// Boxes over the `leading` axes and the length of the rest.
+#[inline(always)]
+fn folded_boxes(
+    layout: &Layout,
+    points: &Points,
+    mut extents: Vec<Extent>,
+    leading: usize,
+) -> Boxes {
+    let groups = extents.len() / layout.leaves.len();
+    for (span, extents) in layout.leaves.iter().zip(extents.chunks_mut(groups)) {
+        let (mut low, mut high) = (FAR, 0.0);
+        for &row in &layout.order[span.clone()] {
+            let rest = axes::rest(points.row(row), leading);
+            (low, high) = (rest.min(low), rest.max(high));
+        }
+        let (extent, lane) = (&mut extents[leading / LANES], leading % LANES);
+        (extent.low[lane], extent.high[lane]) = (low, high);
+    }
+    Boxes::new(&layout.nodes, &extents, groups, leading + 1)
 }
 
 /// Each leaf's extents before rotation. `cases` are in the order of the leaves.

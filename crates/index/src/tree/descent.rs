@@ -22,9 +22,9 @@ pub(super) struct Descent<'a, 'search> {
     pub search: &'a mut Search<'search>,
     pub boxes: &'a Boxes,
     /// The query in the coordinates of `boxes`, with caps and gaps as lengths.
-    pub probes: &'a [Probe],
-    /// Whether the leaves are in those coordinates too.
-    pub use_leaves: bool,
+    pub box_probes: &'a [Probe],
+    /// The same in the coordinates of the leaves, unless those are rotated and it cannot be.
+    pub leaf_probes: Option<&'a [Probe]>,
     /// The query's length from the centre of rotation, or zero.
     pub offset: f32,
     pub stack: &'a mut Vec<Pending>,
@@ -84,7 +84,7 @@ impl Descent<'_, '_> {
     #[inline(always)]
     fn node<S: Simd, K: Kernel>(&mut self, simd: S, number: usize, limit: f32) {
         let node = &self.tree.nodes[number];
-        let bounds = self.boxes.bounds::<S, K>(simd, number, self.probes);
+        let bounds = self.boxes.bounds::<S, K>(simd, number, self.box_probes);
         let lanes = lane_numbers(simd);
         let near = bounds.simd_le(limit) & lanes.simd_lt(node.len as i32);
 
@@ -122,19 +122,20 @@ impl Descent<'_, '_> {
     fn leaf<S: Simd, K: Kernel>(&mut self, simd: S, number: usize, survivors: &mut Survivors) {
         let leaves = &self.tree.leaves;
         let rows = leaves.rows(number);
-        if !self.use_leaves {
+        let Some(probes) = self.leaf_probes else {
             self.search.consider(simd, self.candidates, rows);
             survivors.radius = self.radius::<K>();
             return;
-        }
-        let sums = leaves.sums::<S, K>(simd, number, self.probes, self.steps, survivors.radius);
+        };
+        let sums = leaves.sums::<S, K>(simd, number, probes, self.steps, survivors.radius);
         // The rows of the last leaf's survivors have had time to arrive.
         self.measure::<S, K>(simd, survivors);
         let Some(sums) = sums else { return };
 
         let batch = self.search.nearest.k().min(BATCH);
         let mut ranking = Ranking::new::<K>(simd, sums);
-        while let Some(point) = ranking.next::<K>(leaves.limit::<K>(number, survivors.radius)) {
+        let mut limit = leaves.limit::<K>(number, survivors.radius);
+        while let Some(point) = ranking.next::<K>(limit) {
             if point < rows.len() {
                 self.candidates.prefetch(rows.start + point);
                 survivors.rows[survivors.len] = rows.start + point;
@@ -142,6 +143,7 @@ impl Descent<'_, '_> {
             }
             if survivors.len == batch {
                 self.measure::<S, K>(simd, survivors);
+                limit = leaves.limit::<K>(number, survivors.radius);
             }
         }
     }

@@ -14,12 +14,11 @@ mod rotation;
 
 use fearless_simd::prelude::*;
 
-use self::axes::Axes;
+use self::axes::{Axes, Rotated};
 use self::codes::Steps;
 use self::descent::{Descent, Pending};
 use self::layout::Node;
 use self::leaves::Leaves;
-use self::rotation::Rotation;
 use crate::Norm;
 use crate::metric::LANES;
 use crate::probe::{Lanes, Probe, load};
@@ -57,7 +56,7 @@ pub(crate) struct Tree {
     nodes: Vec<Node>,
     /// In rotated coordinates, if there are any.
     leaves: Leaves,
-    rotated: Option<(Rotation, Axes)>,
+    rotated: Option<Rotated>,
     /// Kept beside rotated axes too, for the queries that cannot be rotated.
     original: Axes,
     has_caps: bool,
@@ -66,12 +65,13 @@ pub(crate) struct Tree {
     tolerance: f32,
 }
 
-/// Buffers that one search reuses from tree to tree.
+/// Buffers that are reused from tree to tree and from search to search.
 #[derive(Default)]
 pub(crate) struct Scratch {
     centred: Vec<f32>,
     point: Vec<Lanes>,
     probes: Vec<Probe>,
+    folded: Vec<Probe>,
     steps: Vec<Steps>,
     stack: Vec<Pending>,
 }
@@ -86,26 +86,32 @@ impl Tree {
         search: &mut Search,
         scratch: &mut Scratch,
     ) {
-        let (rotation, axes) = match &self.rotated {
-            Some((rotation, axes)) if !search.has_gaps || rotation.accepts(search.query) => {
-                (Some(rotation), axes)
-            }
-            _ => (None, &self.original),
-        };
+        let rotated = (self.rotated.as_ref())
+            .filter(|rotated| !search.has_gaps || rotated.rotation.accepts(search.query));
+        let rotation = rotated.map(|rotated| &rotated.rotation);
+        let axes = rotated.map_or(&self.original, |rotated| &rotated.axes);
         let Scratch {
             centred,
             point,
             probes,
+            folded,
             steps,
             stack,
         } = scratch;
         point.resize(axes.limits.len(), [0.0; LANES]);
         steps.resize(axes.limits.len(), Steps::default());
-        stack.reserve(8 * LANES);
         probes.clear();
         let offset = axes::place(simd, rotation, search.query, centred, point);
         for (values, limits) in point.iter().zip(&axes.limits) {
             probes.push(Probe::new(simd, load(simd, values), limits));
+        }
+
+        let mut box_probes = &*probes;
+        if let Some(leading) = rotated.and_then(|rotated| rotated.leading) {
+            folded.clear();
+            folded.extend_from_slice(&probes[..=leading / LANES]);
+            folded[leading / LANES].value[leading % LANES] = axes::rest(point, leading);
+            box_probes = folded;
         }
 
         let needs = (
@@ -118,8 +124,8 @@ impl Tree {
             candidates,
             search,
             boxes: &axes.boxes,
-            probes,
-            use_leaves: rotation.is_some() == self.rotated.is_some(),
+            box_probes,
+            leaf_probes: (rotated.is_some() == self.rotated.is_some()).then_some(probes),
             offset,
             stack,
             steps,

@@ -61,6 +61,11 @@ impl Rotation {
         })
     }
 
+    /// How many outputs are unchanged columns.
+    pub fn kept(&self) -> usize {
+        self.kept.len()
+    }
+
     /// For each output, a column of the metric whose cap and gaps hold for it.
     pub fn sources(&self) -> impl Iterator<Item = usize> {
         let mixed = self.mixed.iter().map(|&(column, _)| column);

@@ -4,7 +4,7 @@ mod merges;
 mod metric;
 mod world;
 
-use precedent_index::{Index, Merge};
+use precedent_index::{Column, Index, Merge, Metric, Norm};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rand::RngExt;
@@ -114,6 +114,40 @@ fn nine_in_ten_removed_and_one_restored() {
         assert!(index.plan_merge().is_none());
         world.check(&index, 10);
     }
+}
+
+/// Rotating a point rounds it by more than the spacing here, so the slack alone keeps this exact.
+#[test]
+fn a_fine_lattice_far_from_the_centre_of_rotation() {
+    let ids: Vec<u64> = (0..4000).collect();
+    let point = |&id: &u64| {
+        let far = if id < 1000 { 1e6 } else { 0.0 };
+        [id % 10, id / 10 % 10, id / 100].map(|step| far + step as f32 / 16.0)
+    };
+    let points: Vec<f32> = ids.iter().flat_map(point).collect();
+    let metric = Metric::new(Norm::Euclidean, vec![Column::PLAIN; 3]);
+    let index = Index::build(metric, &ids, &[0; 4000], &points);
+    for query in points.chunks(3).take(1000).step_by(7) {
+        assert_eq!(index.search(0, query, 5), index.scan(0, query, 5));
+    }
+}
+
+#[test]
+fn a_filter_may_search_too() {
+    let mut world = World::new(1);
+    let index = world.build(500);
+    let (partition, point) = &world.cases[&0];
+    let nearest = index.search(*partition, point, 5);
+    let among_them = |id| {
+        index
+            .search(*partition, point, 5)
+            .iter()
+            .any(|found| found.id == id)
+    };
+    assert_eq!(
+        index.search_where(*partition, point, 50, among_them),
+        nearest
+    );
 }
 
 #[test]

@@ -48,7 +48,7 @@ impl World {
         let mut rng = Pcg64::seed_from_u64(seed);
         let rng = &mut rng;
         let norm = pick(rng, &[Norm::Manhattan, Norm::Euclidean, Norm::Euclidean]);
-        let width = pick(rng, &[0, 1, 2, 2, 3, 3, 5, 8, 9, 16, 21, 70]);
+        let width = pick(rng, &[0, 1, 2, 2, 3, 3, 5, 8, 9, 12, 16, 21, 70]);
         let scale: f32 = pick(rng, &[1.0, 1.0, 1.0, 1.0, 1e-42, 1e-22, 1e-16, 1e9, 1e18]);
         let (capped, gappy) = (
             pick(rng, &[0.0, 0.3, 1.0]),
