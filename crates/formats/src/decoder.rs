@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use precedent_core::{Event, Flaw, Gap, Label, Problem, Reading, Schema, Window};
+use precedent_core::{Attribute, Event, Flaw, Gap, Kind, Label, Problem, Reading, Schema, Window};
 use strum::{IntoStaticStr, VariantNames};
 
 use crate::scalar::{self, Notation, Unreadable, text};
@@ -49,6 +49,8 @@ pub(crate) struct Column {
     pub name: Label,
     /// Its place among the schema's attributes.
     pub attribute: Option<usize>,
+    /// Its slot, if it is a number attribute and nothing else, as most are.
+    plain_number: Option<usize>,
     pub role: Option<Role>,
     /// It has its role by default, so a source may well mean something else by the name.
     pub assumed: bool,
@@ -64,6 +66,7 @@ impl Column {
             id,
             name: name.into(),
             attribute: None,
+            plain_number: None,
             role,
             assumed: role.is_some(),
         }
@@ -79,6 +82,7 @@ pub struct Decoder {
     by_spelling: HashMap<Box<str>, usize>,
     by_name: HashMap<Label, usize>,
     pub(crate) notation: Notation,
+    pub(crate) sheet: Option<String>,
 }
 
 impl Decoder {
@@ -92,6 +96,7 @@ impl Decoder {
             by_spelling: HashMap::default(),
             by_name: HashMap::default(),
             notation: input.into(),
+            sheet: input.sheet.clone(),
         };
         for (index, attribute) in schema.attributes().iter().enumerate() {
             decoder.declare(attribute.name.as_str()).attribute = Some(index);
@@ -114,6 +119,16 @@ impl Decoder {
                 let column = decoder.declare(default);
                 (column.role, column.assumed) = (Some(role), true);
             }
+        }
+        for column in decoder
+            .columns
+            .iter_mut()
+            .filter(|column| column.role.is_none())
+        {
+            let attribute = column.attribute.map(|index| &schema.attributes()[index]);
+            column.plain_number = attribute
+                .filter(|a| a.kind == Kind::Number)
+                .map(Attribute::slot);
         }
         decoder
     }
@@ -138,8 +153,20 @@ impl Decoder {
 
     #[inline]
     pub(crate) fn column(&self, name: &str) -> Option<&Column> {
-        let id = (self.by_spelling.get(name)).or_else(|| self.by_name.get(&text::name(name)))?;
+        let id = self
+            .by_spelling
+            .get(name)
+            .or_else(|| self.respelled(name))?;
         Some(&self.columns[*id])
+    }
+
+    pub(crate) fn knows(&self, name: &str) -> bool {
+        self.column(name).is_some()
+    }
+
+    #[inline(never)]
+    fn respelled(&self, name: &str) -> Option<&usize> {
+        self.by_name.get(&text::name(name))
     }
 
     /// Starts an event with every value missing.
@@ -228,11 +255,16 @@ impl<'a> EventBuilder<'a> {
     /// Returns whether there was a value. An error is also kept as a gap.
     #[inline]
     pub(crate) fn put(&mut self, column: &'a Column, raw: Raw) -> Result<bool, Unreadable> {
+        if let (Some(slot), Raw::Number(number)) = (column.plain_number, raw)
+            && number.is_finite()
+        {
+            self.event.problem.numbers_mut()[slot] = number;
+            return Ok(true);
+        }
         let stored = self.store(column, raw);
         stored.inspect_err(|&why| self.flaws.push((&column.name, why.into())))
     }
 
-    #[inline]
     fn store(&mut self, column: &Column, raw: Raw) -> Result<bool, Unreadable> {
         let mut present = false;
         if let Some(index) = column.attribute {

@@ -7,9 +7,13 @@ use crate::{DecodeError, Unreadable};
 pub enum FileError {
     #[error("reading failed: {0}")]
     Io(#[from] io::Error),
+    #[error("the file cannot be read as an xlsx workbook: {0}")]
+    Workbook(String),
     #[error("the file holds no rows")]
     Empty,
-    #[error("line {line} is not UTF-8 text; save the file as CSV or JSON Lines, in UTF-8")]
+    #[error(
+        "line {line} is not UTF-8 text; save the file as xlsx, or as CSV or JSON Lines in UTF-8"
+    )]
     Encoding { line: u64 },
     #[error("line {line} starts a record of more than {limit} bytes; is a quote or bracket open?")]
     TooLarge { line: u64, limit: usize },

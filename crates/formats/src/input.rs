@@ -13,6 +13,8 @@ pub struct Input {
     pub asset: Option<String>,
     pub time: Option<String>,
     pub outcome: Option<String>,
+    /// The sheet of a workbook to read. Unset, it is found by its column names.
+    pub sheet: Option<String>,
     pub date_order: Option<DateOrder>,
     pub decimal_mark: Option<DecimalMark>,
     pub numeric_time: Option<NumericTime>,

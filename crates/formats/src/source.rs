@@ -7,12 +7,13 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use strum::{Display, EnumString, VariantNames};
 
 use crate::FileError;
+use crate::table::workbook;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantNames)]
 #[strum(ascii_case_insensitive)]
 pub enum Format {
-    /// A table whose cells are parted by commas, semicolons, tabs or bars.
-    #[strum(to_string = "csv", serialize = "tsv")]
+    /// A table whose cells are parted by commas, semicolons, tabs or bars, or an xlsx workbook.
+    #[strum(to_string = "csv", serialize = "tsv", serialize = "xlsx")]
     Csv,
     /// JSON Lines, an array of objects, or pretty-printed objects.
     #[strum(to_string = "json", serialize = "jsonl", serialize = "ndjson")]
@@ -35,14 +36,37 @@ pub(crate) struct Source<'a> {
     reader: BufReader<Box<dyn Read + 'a>>,
     line: u64,
     after_return: bool,
+    /// The text was made from a workbook.
+    pub is_grid: bool,
+    pub note: Option<String>,
 }
 
 impl<'a> Source<'a> {
     /// Opens a source that is not blank, and tells its format from its first byte if need be.
+    ///
+    /// Of a workbook it reads `sheet`, or else the sheet with the column names that are wanted.
     pub fn open(
-        bytes: impl Read + 'a,
+        mut bytes: impl Read + 'a,
         format: Option<Format>,
+        sheet: Option<&str>,
+        is_wanted: impl Fn(&str) -> bool,
     ) -> Result<(Self, Format), FileError> {
+        let mut start = Vec::new();
+        bytes
+            .by_ref()
+            .take(workbook::SIGNATURE.len() as u64)
+            .read_to_end(&mut start)?;
+        let is_workbook = start == workbook::SIGNATURE;
+        let bytes = Cursor::new(start).chain(bytes);
+        if is_workbook {
+            let sheet = workbook::read(bytes, sheet, is_wanted)?;
+            let source = Self {
+                is_grid: true,
+                note: sheet.note,
+                ..Self::new(Cursor::new(sheet.text))
+            };
+            return Ok((source, Format::Csv));
+        }
         let mut decoding = DecodeReaderBytesBuilder::new();
         let mut source = Self::new(decoding.utf8_passthru(true).strip_bom(true).build(bytes));
         loop {
@@ -63,6 +87,8 @@ impl<'a> Source<'a> {
             reader: BufReader::with_capacity(1 << 16, Box::new(text)),
             line: 1,
             after_return: false,
+            is_grid: false,
+            note: None,
         }
     }
 

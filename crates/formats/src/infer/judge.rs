@@ -90,6 +90,8 @@ pub fn attribute(name: &str, profile: &Profile) -> Result<Kind, &'static str> {
         || profile.is_prose() && profile.novelty() > 0.5 && profile.values() >= 5
     {
         Err("it is free text")
+    } else if 2 * profile.quantities > profile.values() && profile.distinct() > CODES {
+        Err("its numbers have units; move the unit to the heading")
     } else if named_serial && never_repeats || enough && profile.novelty() > 0.9 {
         Err("it is like an id: its values hardly ever repeat")
     } else {

@@ -102,6 +102,11 @@ impl Named {
         self.solution.iter().chain(roles).chain(&self.ignore)
     }
 
+    fn knows(&self, name: &str) -> bool {
+        let name = text::name(name);
+        self.all().any(|known| *known == name)
+    }
+
     fn require(
         &self,
         exists: impl Fn(&Label) -> bool,
@@ -137,7 +142,8 @@ pub fn infer(
 ) -> Result<Inferred, FileError> {
     let named = Named::new(options)?;
     let notation = Notation::from(&options.input);
-    let scan = match Source::open(source, format)? {
+    let sheet = options.input.sheet.as_deref();
+    let scan = match Source::open(source, format, sheet, |name| named.knows(name))? {
         (source, Format::Csv) => Scan::table(source, &named, &notation)?,
         (source, Format::Json) => Scan::json(source, &named, &notation)?,
     };

@@ -5,7 +5,7 @@ use precedent_core::Label;
 
 use crate::error::{counted, excerpt};
 use crate::rows::Count;
-use crate::scalar::{self, Notation, text::is_any, time};
+use crate::scalar::{self, Notation, number, text::is_any, time};
 use crate::{BadValue, Raw, Unreadable};
 
 /// How many distinct values are remembered.
@@ -21,10 +21,12 @@ pub struct Profile {
     last: f64,
     /// Numbers that are one more than the number before.
     pub steps: u64,
-    /// Values that are not numbers. The next four count some of these.
+    /// Values that are not numbers. The next five count some of these.
     pub words: u64,
     pub booleans: u64,
     pub times: u64,
+    /// Numbers followed by a unit, such as `3 min` or `45%`.
+    pub quantities: u64,
     /// `-` and `none`, which are labels only where the column is a category.
     pub placeholders: u64,
     pub too_long: u64,
@@ -98,6 +100,8 @@ impl Profile {
         };
         self.booleans += u64::from(is_any(text, &["true", "false", "yes", "no"]));
         self.times += u64::from(text.contains([':', '/', '-', '.', ' ']) && is_time());
+        let numeral = text.trim_end_matches(|c: char| !c.is_ascii_digit());
+        self.quantities += u64::from(number::is_numeral(numeral));
         self.placeholders += u64::from(raw.is_placeholder());
         self.too_long += u64::from(text.len() > precedent_core::limits::NAME_BYTES);
         self.bytes += text.len() as u64;

@@ -29,9 +29,7 @@ pub struct Scan {
 
 impl Scan {
     pub fn table(source: Source, named: &Named, declared: &Notation) -> Result<Self, FileError> {
-        let mut table = Table::open(source, |cell| {
-            named.all().any(|name| *name == text::name(cell))
-        })?;
+        let mut table = Table::open(source, |name| named.knows(name))?;
         let mut scan = Self::default();
         let mut used = Vec::new();
         for (index, name) in table.names.iter().enumerate() {

@@ -51,7 +51,9 @@ pub fn read_rows<'a>(
     format: Option<Format>,
     want: Want,
 ) -> Result<Rows<'a>, FileError> {
-    let (source, format) = Source::open(source, format)?;
+    let (source, format) = Source::open(source, format, decoder.sheet.as_deref(), |name| {
+        decoder.knows(name)
+    })?;
     let mut reader = Reader {
         decoder,
         notation: decoder.notation.clone(),
@@ -86,7 +88,7 @@ fn json_limit(schema: &Schema) -> usize {
 
 fn open_table<'a>(source: Source<'a>, reader: &mut Reader<'a>) -> Result<Records<'a>, FileError> {
     let decoder = reader.decoder;
-    let mut table = Table::open(source, |name| decoder.column(name).is_some())?;
+    let mut table = Table::open(source, |name| decoder.knows(name))?;
     let columns: Vec<_> = table
         .names
         .iter()

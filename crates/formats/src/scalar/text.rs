@@ -15,6 +15,7 @@ pub fn tidy(text: &str) -> Cow<'_, str> {
     let plain = text.chars().filter_map(|c| match c {
         '\0' | '\r' | '\u{200b}' | '\u{feff}' => None,
         '\u{a0}' | '\u{2009}' | '\u{202f}' => Some(' '),
+        '\u{2028}' => Some('\n'),
         '０'..='９' | 'Ａ'..='Ｚ' | 'ａ'..='ｚ' => char::from_u32(u32::from(c) - 0xfee0),
         _ => Some(c),
     });

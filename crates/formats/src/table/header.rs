@@ -19,9 +19,12 @@ pub struct Layout {
 /// The header is the row that holds most of the names that the caller is looking for.
 ///
 /// On a tie, or with no such name, it is the first row with about as many names as any.
-pub fn find(head: &[u8], is_wanted: impl Fn(&str) -> bool) -> Layout {
+pub fn find(head: &[u8], known: Option<u8>, is_wanted: impl Fn(&str) -> bool) -> Layout {
     let mut candidates = Vec::new();
-    for delimiter in declared(head).map_or(b",;\t|".to_vec(), |only| vec![only]) {
+    for delimiter in known
+        .or(declared(head))
+        .map_or(b",;\t|".to_vec(), |only| vec![only])
+    {
         let mut records = Records::new(Source::new(head), delimiter);
         let records: Vec<Record> = from_fn(|| records.read().ok()?)
             .take(PREAMBLE + 1)

@@ -3,6 +3,7 @@
 mod header;
 mod record;
 mod survey;
+pub mod workbook;
 
 use std::borrow::Cow;
 use std::collections::VecDeque;
@@ -28,6 +29,8 @@ enum TimeColumn {
 pub struct Table<'a> {
     records: Records<'a>,
     delimiter: u8,
+    /// The cells come from a workbook, so a short or long row has none out of place.
+    is_grid: bool,
     pub header_line: u64,
     pub names: Vec<Label>,
     /// Records that were read early, to learn about the table.
@@ -39,9 +42,13 @@ pub struct Table<'a> {
 
 impl<'a> Table<'a> {
     /// Reads as far as the header, which is known by the names that are wanted.
-    pub fn open(source: Source<'a>, is_wanted: impl Fn(&str) -> bool) -> Result<Self, FileError> {
+    pub fn open(
+        mut source: Source<'a>,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Result<Self, FileError> {
+        let (is_grid, note) = (source.is_grid, source.note.take());
         let (head, source) = source.preview(header::PREAMBLE as u64 + 1, 2 * RECORD_BYTES)?;
-        let layout = header::find(&head, is_wanted);
+        let layout = header::find(&head, is_grid.then_some(b','), is_wanted);
         let mut records = Records::new(source, layout.delimiter);
         for _ in 0..layout.preamble {
             records.read()?;
@@ -50,6 +57,7 @@ impl<'a> Table<'a> {
         let mut table = Self {
             records,
             delimiter: layout.delimiter,
+            is_grid,
             header_line: header.line,
             names: header
                 .cells()
@@ -58,7 +66,7 @@ impl<'a> Table<'a> {
                 .collect(),
             ahead: VecDeque::new(),
             time: None,
-            notes: Vec::new(),
+            notes: Vec::from_iter(note),
         };
         if layout.preamble > 0 {
             let rows = counted(layout.preamble as u64, "row");
@@ -119,7 +127,7 @@ impl<'a> Table<'a> {
 
     /// A row with too few or too many cells may have any of them in the wrong column.
     fn fits(&self, record: &Record) -> bool {
-        (record.width()..=record.len()).contains(&self.names.len())
+        self.is_grid || (record.width()..=record.len()).contains(&self.names.len())
     }
 
     fn look_ahead(&mut self, rows: usize) -> Result<(), FileError> {
@@ -132,7 +140,9 @@ impl<'a> Table<'a> {
                 .all(|(name, cell)| *name == text::name(cell));
             let is_comment =
                 record.len() == 1 && self.names.len() > 1 && record.cell(0).starts_with('#');
-            if !(is_comment || is_header && self.names.len() > 1 && self.fits(&record)) {
+            if !(is_comment
+                || is_header && self.names.len() > 1 && record.width() == self.names.len())
+            {
                 self.ahead.push_back(record);
             }
         }

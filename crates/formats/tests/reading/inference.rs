@@ -74,6 +74,7 @@ fn columns_that_describe_no_problem_are_left_out_with_the_reason() {
         &verdict("c", |row| format!("noise heard at bearing {row}")),
         &["free text"],
     );
+    assert_mentions(&verdict("c", |row| format!("{row}.5 °C")), &["units"]);
     assert_mentions(&verdict("c", cycle(&["", "NA"])), &["empty"]);
 }
 

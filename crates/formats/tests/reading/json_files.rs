@@ -119,7 +119,7 @@ fn a_history_needs_solutions_and_settled_dates() {
 
 #[test]
 fn the_extension_tells_the_format() {
-    let formats = ["a.CSV", "a.tsv", "a.txt", "a.ndjson", "a.xlsx", "-"]
+    let formats = ["a.CSV", "a.tsv", "a.txt", "a.ndjson", "a.parquet", "-"]
         .map(|p| Format::of_path(Path::new(p)));
     let (csv, json) = (Some(Format::Csv), Some(Format::Json));
     assert_eq!(formats, [csv, csv, csv, json, None, None]);

@@ -5,6 +5,7 @@ mod inference;
 mod json_files;
 mod properties;
 mod tables;
+mod workbooks;
 
 use std::sync::Arc;
 
