@@ -3,13 +3,16 @@
 //! `cargo test --workspace` builds the binary beside the tests. Kafka is librdkafka's mock
 //! cluster, or the broker that `KAFKA_BROKERS` names.
 
+mod broker;
 mod kafka;
 mod messages;
 mod project;
 mod server;
 
+use std::process::Command;
 use std::time::{Duration, Instant};
 
+pub use broker::Broker;
 pub use kafka::{Kafka, Record};
 pub use messages::*;
 pub use project::{PUMPS, Project, Ran, data};
@@ -29,6 +32,18 @@ pub fn until<T>(what: &str, mut found: impl FnMut() -> Option<T>) -> T {
         assert!(Instant::now() < deadline, "gave up waiting for {what}");
         std::thread::sleep(Duration::from_millis(20));
     }
+}
+
+/// The output of another program, which must succeed.
+#[track_caller]
+pub fn output(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert!(
+        output.status.success(),
+        "{command:?}: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    String::from_utf8(output.stdout).unwrap()
 }
 
 #[track_caller]

@@ -22,6 +22,14 @@ remedy = { type = "text" }
 similarity = "euclidean"
 "#;
 
+const SERVE: [&str; 5] = [
+    "serve",
+    "--listen-grpc",
+    "127.0.0.1:0",
+    "--listen-http",
+    "127.0.0.1:0",
+];
+
 /// A file of the public data sets, in the folder that `DATA` names.
 pub fn data(file: &str) -> String {
     format!(
@@ -100,6 +108,17 @@ impl Project {
         .concat());
         project.ok(&["import", &train]);
         project
+    }
+
+    /// Another node of the same case base, with a store of its own.
+    pub fn sibling(&self) -> Self {
+        let sibling = Self {
+            name: self.name.clone(),
+            environment: self.environment.clone(),
+            ..Self::empty()
+        };
+        fs::copy(self.path("precedent.toml"), sibling.path("precedent.toml")).unwrap();
+        sibling
     }
 
     pub fn configure(&self, config: &str) {
@@ -195,15 +214,14 @@ impl Project {
         self.json(&["solve", "event.json"]).remove(0)
     }
 
+    /// The complaint of a service that must refuse to start.
+    #[track_caller]
+    pub fn refuses_to_serve(&self) -> String {
+        self.fails(&SERVE)
+    }
+
     /// Starts the service on free ports, and waits until it listens.
     pub fn serve(&self, args: &[&str]) -> Server {
-        let ports = [
-            "serve",
-            "--listen-grpc",
-            "127.0.0.1:0",
-            "--listen-http",
-            "127.0.0.1:0",
-        ];
-        Server::start(self.command(&[&ports, args].concat()))
+        Server::start(self.command(&[&SERVE, args].concat()))
     }
 }

@@ -16,6 +16,16 @@ use precedent_service::config::Config;
     after_help = "Start with `precedent demo`, or `precedent init history.csv --solution fault`."
 )]
 pub struct Args {
+    #[command(flatten)]
+    pub target: Target,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+/// The case base that a command is for.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Case base")]
+pub struct Target {
     /// The configuration file. The store is a folder beside it
     #[arg(
         short,
@@ -25,8 +35,18 @@ pub struct Args {
         default_value = "precedent.toml"
     )]
     pub config: PathBuf,
-    #[command(subcommand)]
-    pub command: Command,
+    /// Call a running service instead; https:// for TLS. A token is read from PRECEDENT_TOKEN
+    #[arg(long, global = true, value_name = "GRPC_ADDR")]
+    pub server: Option<String>,
+    /// The authority that signed the service's certificate [default: the system's]
+    #[arg(long, global = true, value_name = "PEM", requires = "server")]
+    pub ca: Option<PathBuf>,
+    /// A certificate for mutual TLS
+    #[arg(long, global = true, value_name = "PEM", requires_all = ["server", "key"])]
+    pub certificate: Option<PathBuf>,
+    /// Its private key
+    #[arg(long, global = true, value_name = "PEM", requires = "certificate")]
+    pub key: Option<PathBuf>,
 }
 
 #[derive(Subcommand)]
@@ -58,6 +78,18 @@ pub enum Command {
     Serve(Serve),
     /// Confirm, correct or reject a proposal
     Feedback(Feedback),
+    /// List who imported and reported what, and when
+    History {
+        /// Only this evaluator's
+        #[arg(long, value_name = "NAME")]
+        evaluator: Option<String>,
+    },
+    /// Take back a report, an import, or everything from one evaluator
+    Retract(Retract),
+    /// Write the whole case base to a file, while serving or not
+    Backup { path: PathBuf },
+    /// Make the store from a backup
+    Restore(Restore),
 }
 
 #[derive(clap::Args)]
@@ -178,6 +210,9 @@ pub struct Serve {
     /// The topic of events
     #[arg(long, value_name = "TOPIC")]
     pub problems: Option<String>,
+    /// Share one case base with other nodes, through a journal on Kafka
+    #[arg(long)]
+    pub replicated: bool,
     /// [default: 127.0.0.1:50051]
     #[arg(long, value_name = "ADDR")]
     pub listen_grpc: Option<SocketAddr>,
@@ -195,6 +230,7 @@ impl Serve {
         config.kafka.problems = self.problems.or(config.kafka.problems.take());
         config.server.grpc = self.listen_grpc.unwrap_or(config.server.grpc);
         config.server.http = self.listen_http.unwrap_or(config.server.http);
+        config.kafka.replicated |= self.replicated;
         config.maintenance.enabled &= !self.no_maintenance;
     }
 }
@@ -222,15 +258,37 @@ pub struct Feedback {
     pub failed: bool,
     #[arg(long, value_name = "TEXT")]
     pub note: Option<String>,
-    /// Who reports
-    #[arg(long, env = "USER", value_name = "NAME")]
+    /// Who reports [default: your token's name, or else your user name]
+    #[arg(long, value_name = "NAME")]
     pub evaluator: Option<String>,
     /// By default it follows from the report, so repeating the command teaches nothing twice
     #[arg(long)]
     pub id: Option<String>,
-    /// A running service; by default, the store beside the configuration
-    #[arg(long, value_name = "GRPC_ADDR")]
-    pub server: Option<String>,
+}
+
+#[derive(clap::Args)]
+#[command(group(ArgGroup::new("what").required(true).multiple(true)))]
+pub struct Retract {
+    /// One report, by its id: your own, or that of --evaluator
+    #[arg(long, group = "what", value_name = "ID")]
+    pub feedback: Option<String>,
+    /// Alone: every report and import made under this name
+    #[arg(long, group = "what", value_name = "NAME")]
+    pub evaluator: Option<String>,
+    /// One import, by its position in `precedent history`
+    #[arg(long, group = "what", value_name = "POSITION", conflicts_with_all = ["feedback", "evaluator"])]
+    pub import: Option<u64>,
+}
+
+#[derive(clap::Args)]
+pub struct Restore {
+    pub path: PathBuf,
+    /// Set aside the store that is there
+    #[arg(long)]
+    pub replace: bool,
+    /// Make a case base of its own out of a replica's backup
+    #[arg(long)]
+    pub detach: bool,
 }
 
 fn assignment(text: &str) -> Result<(String, String), &'static str> {

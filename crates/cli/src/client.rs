@@ -1,45 +1,18 @@
 //! Commands that are one call.
 
-use std::path::Path;
-
-use anyhow::{Context, Result};
+use anyhow::Result;
 use precedent_core::Value;
 use precedent_formats::protobuf::object;
 use precedent_proto::case_service_client::CaseServiceClient;
 use precedent_proto::revise_service_client::ReviseServiceClient;
 use precedent_proto::{self as pb};
-use precedent_service::local;
-use tonic::transport::{Channel, Endpoint};
 
-use crate::args::{Feedback, Model};
+use crate::args::{Feedback, Model, Target};
+use crate::connection::connect;
 use crate::job::progress_bar;
-use crate::setup;
 
-/// Reaches `server`, or else the store of the configuration at `path`.
-pub async fn connect(path: &Path, server: Option<&str>) -> Result<Channel> {
-    setup::log_warnings();
-    if let Some(server) = server {
-        let url = if server.contains("://") {
-            server.into()
-        } else {
-            format!("http://{server}")
-        };
-        let connected = async { Endpoint::from_shared(url)?.connect().await };
-        return connected
-            .await
-            .with_context(|| format!("cannot reach a service at {server}"));
-    }
-    let config = setup::config(path, |_| {})?;
-    let store = config.store_folder();
-    let bar = progress_bar("opening the store", 0);
-    let waiting = || bar.set_message("waiting for another process that has the store");
-    local::connect(config, waiting)
-        .await
-        .with_context(|| format!("cannot open {}", store.display()))
-}
-
-pub async fn maintain(path: &Path, dry_run: bool) -> Result<()> {
-    let mut client = CaseServiceClient::new(connect(path, None).await?);
+pub async fn maintain(target: &Target, dry_run: bool) -> Result<()> {
+    let mut client = CaseServiceClient::new(connect(target).await?);
     let bar = progress_bar("looking for redundant cases", 0);
     let done = client
         .maintain(pb::MaintainRequest { dry_run })
@@ -55,8 +28,8 @@ pub async fn maintain(path: &Path, dry_run: bool) -> Result<()> {
     Ok(())
 }
 
-pub async fn model(path: &Path, command: Model) -> Result<()> {
-    let mut client = CaseServiceClient::new(connect(path, None).await?);
+pub async fn model(target: &Target, command: Model) -> Result<()> {
+    let mut client = CaseServiceClient::new(connect(target).await?);
     let bar = progress_bar("working", 0);
     let models: Vec<pb::Model> = match command {
         Model::List => {
@@ -90,7 +63,7 @@ pub async fn model(path: &Path, command: Model) -> Result<()> {
     Ok(())
 }
 
-pub async fn feedback(path: &Path, args: Feedback) -> Result<()> {
+pub async fn feedback(target: &Target, args: Feedback) -> Result<()> {
     let corrections = args
         .correct
         .iter()
@@ -120,7 +93,7 @@ pub async fn feedback(path: &Path, args: Feedback) -> Result<()> {
     };
     feedback.id = args.id.unwrap_or_else(content);
 
-    let mut client = ReviseServiceClient::new(connect(path, args.server.as_deref()).await?);
+    let mut client = ReviseServiceClient::new(connect(target).await?);
     let request = pb::SubmitFeedbackRequest {
         feedback: Some(feedback),
     };
@@ -131,8 +104,8 @@ pub async fn feedback(path: &Path, args: Feedback) -> Result<()> {
         .receipt
         .unwrap_or_default();
     println!(
-        "learned as case {}, at journal position {}",
-        receipt.case_id, receipt.journal_position
+        "feedback {} is learned as case {}, at journal position {}",
+        receipt.feedback_id, receipt.case_id, receipt.journal_position
     );
     Ok(())
 }

@@ -3,7 +3,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use precedent_formats::{Format, InferOptions, Input, infer};
-use precedent_service::config::{Config, Template};
+use precedent_service::config::{Config, Purpose, Template};
 
 use crate::args::Init;
 use crate::job::progress_bar;
@@ -45,7 +45,7 @@ pub fn run(path: &Path, args: Init) -> Result<()> {
         similarity: args.similarity,
     };
     let text = template.to_string();
-    Config::parse(&text, [], |_| {})?;
+    Config::parse(&text, [], Purpose::Command, |_| {})?;
     fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))?;
 
     for (column, why) in &inferred.left_out {

@@ -15,32 +15,34 @@ use tokio::sync::{mpsc, oneshot};
 use tokio_stream::StreamExt;
 use tokio_stream::wrappers::ReceiverStream;
 
-use crate::args::{Evaluate, Import, Solve, Source};
-use crate::client;
+use crate::args::{Evaluate, Import, Solve, Source, Target};
+use crate::connection::connect;
 
 const CHUNK_BYTES: usize = 64 << 10;
 
-pub async fn import(config: &Path, args: Import) -> Result<()> {
+pub async fn import(target: &Target, args: Import) -> Result<()> {
     let skip_bad_rows = args.skip_bad_rows;
     run(
-        config,
+        target,
         Kind::Import(pb::ImportJob { skip_bad_rows }),
         Some(args.source),
+        &mut io::stdout(),
     )
     .await
 }
 
-pub async fn solve(config: &Path, args: Solve) -> Result<()> {
+pub async fn solve(target: &Target, args: Solve) -> Result<()> {
     let explain = args.explain;
     run(
-        config,
+        target,
         Kind::Solve(pb::SolveJob { explain }),
         Some(args.source),
+        &mut io::stdout(),
     )
     .await
 }
 
-pub async fn evaluate(config: &Path, args: Evaluate) -> Result<()> {
+pub async fn evaluate(target: &Target, args: Evaluate) -> Result<()> {
     let online = args.online.then_some(pb::OnlineEvaluation {
         feedback_every: args.feedback_every,
         feedback_delay: args.feedback_delay,
@@ -48,15 +50,22 @@ pub async fn evaluate(config: &Path, args: Evaluate) -> Result<()> {
     });
     let json = args.json;
     run(
-        config,
+        target,
         Kind::Evaluate(pb::EvaluateJob { json, online }),
         Some(args.source),
+        &mut io::stdout(),
     )
     .await
 }
 
-pub async fn export(config: &Path) -> Result<()> {
-    run(config, Kind::Export(pb::ExportJob {}), None).await
+pub async fn export(target: &Target) -> Result<()> {
+    run(
+        target,
+        Kind::Export(pb::ExportJob {}),
+        None,
+        &mut io::stdout(),
+    )
+    .await
 }
 
 /// Drawn on standard error, and only if that is a terminal. A `total` of 0 is not known.
@@ -78,7 +87,12 @@ fn show(bar: &ProgressBar, phase: String, done: u64, total: u64) {
     bar.set_position(done);
 }
 
-async fn run(config: &Path, kind: Kind, source: Option<Source>) -> Result<()> {
+pub async fn run(
+    target: &Target,
+    kind: Kind,
+    source: Option<Source>,
+    output: &mut impl Write,
+) -> Result<()> {
     let mut job = pb::Job {
         kind: Some(kind),
         ..pb::Job::default()
@@ -102,7 +116,7 @@ async fn run(config: &Path, kind: Kind, source: Option<Source>) -> Result<()> {
             input = Box::new(file);
         }
     }
-    let mut client = FileServiceClient::new(client::connect(config, None).await?);
+    let mut client = FileServiceClient::new(connect(target).await?);
     let bar = if bytes > 0 {
         progress_bar("reading", bytes)
     } else {
@@ -130,7 +144,7 @@ async fn run(config: &Path, kind: Kind, source: Option<Source>) -> Result<()> {
         }
         match reply?.part {
             Some(run_job_response::Part::Output(bytes)) => {
-                bar.suspend(|| io::stdout().write_all(&bytes))?
+                bar.suspend(|| output.write_all(&bytes))?
             }
             Some(run_job_response::Part::Warning(warning)) => {
                 bar.suspend(|| eprintln!("warning: {warning}"))
@@ -141,7 +155,7 @@ async fn run(config: &Path, kind: Kind, source: Option<Source>) -> Result<()> {
             None => {}
         }
     }
-    Ok(io::stdout().flush()?)
+    Ok(output.flush()?)
 }
 
 fn upload(mut input: impl Read, parts: &mpsc::Sender<run_job_request::Part>) -> io::Result<()> {

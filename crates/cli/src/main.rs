@@ -1,7 +1,10 @@
 //! The `precedent` command.
 
 mod args;
+mod audit;
+mod backup;
 mod client;
+mod connection;
 mod demo;
 mod init;
 mod job;
@@ -12,6 +15,7 @@ use std::io::ErrorKind;
 use anyhow::Result;
 use clap::Parser;
 use precedent_service::Service;
+use precedent_service::config::Purpose;
 
 use crate::args::{Args, Command};
 
@@ -42,17 +46,25 @@ async fn main() {
     std::process::exit(code);
 }
 
-async fn run(
-    Args {
-        config: path,
+async fn run(Args { target, command }: Args) -> Result<()> {
+    let path = &target.config;
+    let local = matches!(
         command,
-    }: Args,
-) -> Result<()> {
+        Command::Demo(_)
+            | Command::Init(_)
+            | Command::Check
+            | Command::Serve(_)
+            | Command::Restore(_)
+    );
+    anyhow::ensure!(
+        !local || target.server.is_none(),
+        "this command works on this machine, and takes no --server"
+    );
     match command {
         Command::Demo(args) => demo::run(args).await,
-        Command::Init(args) => init::run(&path, args),
+        Command::Init(args) => init::run(path, args),
         Command::Check => {
-            let config = setup::config(&path, |_| {})?;
+            let config = setup::config(path, Purpose::Serving, |_| {})?;
             let (attributes, fields) = (config.attributes.len(), config.solution.len());
             println!(
                 "{} is sound: {attributes} attributes, {fields} in the solution",
@@ -61,7 +73,7 @@ async fn run(
             Ok(())
         }
         Command::Serve(args) => {
-            let config = setup::config(&path, |config| args.apply(config))?;
+            let config = setup::config(path, Purpose::Serving, |config| args.apply(config))?;
             setup::log(config.log);
             let stop = setup::stop_signal()?;
             match stop
@@ -72,12 +84,16 @@ async fn run(
                 None => Ok(()),
             }
         }
-        Command::Import(args) => job::import(&path, args).await,
-        Command::Solve(args) => job::solve(&path, args).await,
-        Command::Evaluate(args) => job::evaluate(&path, args).await,
-        Command::Export => job::export(&path).await,
-        Command::Maintain { dry_run } => client::maintain(&path, dry_run).await,
-        Command::Model(command) => client::model(&path, command).await,
-        Command::Feedback(args) => client::feedback(&path, args).await,
+        Command::Import(args) => job::import(&target, args).await,
+        Command::Solve(args) => job::solve(&target, args).await,
+        Command::Evaluate(args) => job::evaluate(&target, args).await,
+        Command::Export => job::export(&target).await,
+        Command::Maintain { dry_run } => client::maintain(&target, dry_run).await,
+        Command::History { evaluator } => audit::history(&target, evaluator).await,
+        Command::Retract(args) => audit::retract(&target, args).await,
+        Command::Backup { path } => backup::write(&target, &path).await,
+        Command::Restore(args) => backup::restore(&target, &args),
+        Command::Model(command) => client::model(&target, command).await,
+        Command::Feedback(args) => client::feedback(&target, args).await,
     }
 }

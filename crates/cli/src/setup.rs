@@ -5,12 +5,12 @@ use std::path::Path;
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail};
-use precedent_service::config::{Config, LogConfig, LogFormat, LogLevel};
+use precedent_service::config::{Config, LogConfig, LogFormat, LogLevel, Purpose};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 use tracing::Level;
 
-pub fn config(path: &Path, adjust: impl FnOnce(&mut Config)) -> Result<Config> {
+pub fn config(path: &Path, purpose: Purpose, adjust: impl FnOnce(&mut Config)) -> Result<Config> {
     let text = match fs::read_to_string(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => {
             bail!(
@@ -22,10 +22,11 @@ pub fn config(path: &Path, adjust: impl FnOnce(&mut Config)) -> Result<Config> {
     };
     let environment = env::vars_os()
         .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-    let mut config =
-        Config::parse(&text, environment, adjust).with_context(|| path.display().to_string())?;
-    config.folder = path.parent().unwrap_or(path).into();
-    Ok(config)
+    let config = Config::parse(&text, environment, purpose, |config| {
+        config.folder = path.parent().unwrap_or(path).into();
+        adjust(config);
+    });
+    config.with_context(|| path.display().to_string())
 }
 
 pub fn log(config: LogConfig) {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use strum::IntoStaticStr;
 
-use crate::{Asset, Feedback, Import, Problem, Solution, Verdict};
+use crate::{Asset, Feedback, Import, Position, Problem, Solution, Verdict};
 
 /// Cases are numbered from 0 in the order in which the journal first mentions them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -44,14 +44,17 @@ pub enum Lesson {
         /// The imported row says that this solution is wrong for the problem.
         rejected: bool,
     },
-    Reported(Arc<Feedback>),
+    Reported {
+        feedback: Arc<Feedback>,
+        position: Position,
+    },
 }
 
 impl Lesson {
     pub fn asset(&self) -> Option<&Asset> {
         match self {
             Self::Imported { asset, .. } => asset.as_ref(),
-            Self::Reported(feedback) => feedback.event.asset.as_ref(),
+            Self::Reported { feedback, .. } => feedback.event.asset.as_ref(),
         }
     }
 
@@ -59,28 +62,28 @@ impl Lesson {
     pub fn time(&self) -> Option<Timestamp> {
         match self {
             Self::Imported { time, .. } => *time,
-            Self::Reported(feedback) => feedback.event.time,
+            Self::Reported { feedback, .. } => feedback.event.time,
         }
     }
 
     pub fn outcome(&self) -> Option<Outcome> {
         match self {
             Self::Imported { outcome, .. } => *outcome,
-            Self::Reported(feedback) => feedback.outcome,
+            Self::Reported { feedback, .. } => feedback.outcome,
         }
     }
 
     pub fn rejects(&self) -> bool {
         match self {
             Self::Imported { rejected, .. } => *rejected,
-            Self::Reported(feedback) => feedback.verdict == Verdict::Reject,
+            Self::Reported { feedback, .. } => feedback.verdict == Verdict::Reject,
         }
     }
 
     pub fn feedback(&self) -> Option<&Feedback> {
         match self {
             Self::Imported { .. } => None,
-            Self::Reported(feedback) => Some(feedback),
+            Self::Reported { feedback, .. } => Some(feedback),
         }
     }
 }
@@ -94,8 +97,8 @@ pub struct Evidence {
     pub failed: u32,
     /// The lesson that takes precedence says that the solution is wrong.
     pub rejected: bool,
-    /// An evaluator has spoken, so imports no longer decide.
-    pub evaluated: bool,
+    /// The rank and position of the report that takes precedence, if an evaluator has spoken.
+    pub ruling: Option<(u32, Position)>,
     /// An evaluator gave this solution in place of another.
     pub corrected: bool,
 }
@@ -103,10 +106,13 @@ pub struct Evidence {
 impl Evidence {
     fn add(&mut self, lesson: &Lesson) {
         let verdict = lesson.feedback().map(|feedback| feedback.verdict);
-        if verdict.is_some() || !self.evaluated {
-            self.rejected = lesson.rejects();
+        let precedence = match lesson {
+            Lesson::Imported { .. } => None,
+            Lesson::Reported { feedback, position } => Some((feedback.rank, *position)),
+        };
+        if precedence >= self.ruling {
+            (self.ruling, self.rejected) = (precedence, lesson.rejects());
         }
-        self.evaluated |= verdict.is_some();
         self.corrected |= verdict == Some(Verdict::Correct);
         self.count += u32::from(!lesson.rejects());
         self.worked += u32::from(lesson.outcome() == Some(Outcome::Worked));
@@ -127,6 +133,8 @@ pub enum State {
     Archived { cover: CaseId },
     /// An evaluator gave the same problem the solution of the case named.
     Superseded { by: CaseId },
+    /// Every lesson that taught it was retracted.
+    Retracted,
 }
 
 /// A problem, a solution, and every lesson that paired them.
@@ -155,6 +163,16 @@ impl Case {
     pub(crate) fn teach(&mut self, lesson: Lesson) {
         self.evidence.add(&lesson);
         self.lessons.push(lesson);
+    }
+
+    /// Takes back the lessons that `retracted` picks, as if they had never been taught.
+    pub(crate) fn forget(&mut self, retracted: impl Fn(&Lesson) -> bool) {
+        self.evidence = Evidence::default();
+        for lesson in std::mem::take(&mut self.lessons) {
+            if !retracted(&lesson) {
+                self.teach(lesson);
+            }
+        }
     }
 
     /// Oldest first.

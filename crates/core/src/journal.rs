@@ -18,7 +18,10 @@ const VALUES_PER_BLOCK: usize = 8_192;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Entry {
-    Schema(Arc<Schema>),
+    Schema {
+        based_on: Position,
+        schema: Arc<Schema>,
+    },
     /// Opens an import. Nothing of it shows until it is committed.
     ImportBegin(Import),
     ImportRows {
@@ -41,6 +44,11 @@ pub enum Entry {
     Announced {
         through: Position,
     },
+    Retract {
+        retraction: Arc<Retraction>,
+        /// A model fitted without the retracted lessons, and the position that it was based on.
+        replacement: Option<(Position, Arc<Model>)>,
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -49,6 +57,7 @@ pub struct Import {
     pub id: u64,
     /// Where the rows came from, such as a file's name.
     pub source: String,
+    pub by: String,
     pub at: Timestamp,
 }
 
@@ -89,6 +98,26 @@ impl Row {
             rejected: false,
         }
     }
+}
+
+/// Taking lessons back. They stay in the journal, but no longer count for anything.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Retraction {
+    pub target: Target,
+    pub by: String,
+    pub at: Timestamp,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Target {
+    Feedback {
+        evaluator: String,
+        id: String,
+    },
+    /// By the position of its commit.
+    Import(Position),
+    /// Every report and import made under this name so far.
+    Evaluator(String),
 }
 
 /// A case to archive, and the case that answers for it.

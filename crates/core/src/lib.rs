@@ -27,8 +27,8 @@ mod window;
 
 pub use answer::{Answer, Aspect, Candidate, Cited, Contrast, Detail, Reason, Status};
 pub use case::{Case, CaseId, Evidence, Lesson, Outcome, State};
-pub use casebase::{Applied, CaseBase, ImportReport, Learned, Refusal};
-pub use journal::{Cover, Entry, Import, Position, Row};
+pub use casebase::{Applied, CaseBase, ImportReport, Imported, Learned, Refusal};
+pub use journal::{Cover, Entry, Import, Position, Retraction, Row, Target};
 pub use precedent_index::{Merge, Merged};
 pub use problem::{Event, Flaw, Gap, Problem};
 pub use retrieve::Retriever;

@@ -32,6 +32,8 @@ pub struct Proposed {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Feedback {
     pub evaluator: String,
+    /// For one problem, a higher rank overrules a lower.
+    pub rank: u32,
     /// Unique among this evaluator's reports.
     pub id: String,
     /// A digest of the report as it was sent, which tells a retry from a reused id.

@@ -144,6 +144,12 @@ pub enum SchemaError {
         "the stored cases keep windows of {stored} readings, not {declared}; restore the setting, or import the history into a new store"
     )]
     Window { stored: usize, declared: usize },
+    #[error(
+        "no stored case has the diagnosis `{declared}`; if `{stored}` was renamed, add `was = \"{stored}\"` to it"
+    )]
+    Diagnosis { stored: Label, declared: Label },
+    #[error("`{old}` cannot become `{new}`, because the stored cases have both; remove `was`")]
+    Rename { old: Label, new: Label },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -152,6 +158,8 @@ pub struct Schema {
     fields: Vec<Field>,
     pub window: Option<WindowSpec>,
     pub reasoning: Reasoning,
+    /// Among replicas whose configurations differ, the highest revision decides.
+    pub revision: u32,
     // What was dropped keeps its slot, so that declaring it again finds the old values.
     retired_attributes: Vec<Attribute>,
     retired_fields: Vec<Field>,
@@ -167,6 +175,7 @@ impl Schema {
             fields: Vec::new(),
             window: None,
             reasoning: Reasoning::default(),
+            revision: 0,
             retired_attributes: Vec::new(),
             retired_fields: Vec::new(),
         };
@@ -230,10 +239,41 @@ impl Schema {
         let mut next = Self {
             window: declared.window,
             reasoning: declared.reasoning.clone(),
+            revision: declared.revision,
             ..self.clone()
         };
         next.declare(declared.attributes.clone(), declared.fields.clone())?;
+        let diagnosis = next.diagnosis();
+        if diagnosis.slot >= self.fields.len() + self.retired_fields.len() {
+            let (stored, declared) = (self.diagnosis().name.clone(), diagnosis.name.clone());
+            return Err(SchemaError::Diagnosis { stored, declared });
+        }
         Ok(next)
+    }
+
+    /// Gives an attribute or a field another name, if it still has the old one.
+    pub fn rename(&mut self, old: &Label, new: &Label) -> Result<(), SchemaError> {
+        let attributes = self
+            .attributes
+            .iter_mut()
+            .chain(&mut self.retired_attributes);
+        let fields = self.fields.iter_mut().chain(&mut self.retired_fields);
+        let mut names: Vec<&mut Label> = attributes
+            .map(|a| &mut a.name)
+            .chain(fields.map(|f| &mut f.name))
+            .collect();
+        let taken = names.iter().any(|name| *name == new);
+        match names.iter_mut().find(|name| **name == old) {
+            Some(_) if taken && old != new => {
+                return Err(SchemaError::Rename {
+                    old: old.clone(),
+                    new: new.clone(),
+                });
+            }
+            Some(name) => name.clone_from(new),
+            None => {}
+        }
+        Ok(())
     }
 
     fn declare(

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use precedent_index::Merge;
 
 use crate::casebase::Feedbacks;
-use crate::{Case, CaseId, Learned, Model, Position, Refusal, Retriever, Schema};
+use crate::{Case, CaseId, Imported, Learned, Model, Position, Refusal, Retriever, Schema};
 
 /// A case base at one journal position. It is cheap to clone and never changes.
 #[derive(Clone)]
@@ -15,6 +15,7 @@ pub struct Snapshot {
     pub(crate) announced: Position,
     pub(crate) archived: usize,
     pub(crate) feedbacks: Feedbacks,
+    pub(crate) imports: imbl::Vector<Imported>,
     pub(crate) retriever: Retriever,
 }
 
@@ -80,6 +81,11 @@ impl Snapshot {
     /// The reports learned after `position`, in order.
     pub fn learned_after(&self, position: Position) -> impl Iterator<Item = &Learned> {
         self.feedbacks.after(position)
+    }
+
+    /// Oldest first.
+    pub fn imports(&self) -> impl Iterator<Item = &Imported> {
+        self.imports.iter()
     }
 
     /// Indexes these cases for a model that is not live yet, so that it can go live at once.

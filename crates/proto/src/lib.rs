@@ -5,3 +5,6 @@ tonic::include_proto!("precedent.v1");
 
 /// The encoded file descriptor set, for reflection.
 pub const DESCRIPTORS: &[u8] = tonic::include_file_descriptor_set!("descriptors");
+
+/// The metadata in which a caller without a token of their own may give a name.
+pub const CALLER_HEADER: &str = "precedent-caller-bin";

@@ -5,8 +5,11 @@ use precedent_core::{Refusal, SchemaError};
 use precedent_formats::FileError;
 use precedent_formats::protobuf::BadField;
 use precedent_store::StoreError;
+use precedent_store::backup::BackupError;
 use rdkafka::error::KafkaError;
 use tonic::{Code, Status};
+
+use crate::replica::JournalFault;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -27,6 +30,26 @@ pub enum Error {
     Schema(#[from] SchemaError),
     #[error(transparent)]
     Store(#[from] StoreError),
+    #[error(transparent)]
+    Backup(#[from] BackupError),
+    #[error("show a valid token, as `authorization: Bearer TOKEN`")]
+    Unauthenticated,
+    #[error("{0}")]
+    Forbidden(String),
+    #[error("too many {0} are open; try again later")]
+    Busy(&'static str),
+    #[error("refusing the journal topic: {0}")]
+    Journal(#[from] JournalFault),
+    #[error(
+        "this store is a replica's, so it changes only under `serve --replicated`; to run it alone, back it up and restore with --detach"
+    )]
+    ReplicaAlone,
+    #[error(
+        "the configuration's schema differs from the journal's, but both are revision {0}; to change every replica, raise `revision`"
+    )]
+    SchemaDrift(u32),
+    #[error("{0} has gained partitions; restart, so that the state topic gains them too")]
+    TopicGrew(String),
     #[error("Kafka: {0}")]
     Kafka(#[from] KafkaError),
     /// Worth retrying.
@@ -53,15 +76,24 @@ impl Error {
     fn code(&self) -> Code {
         match self {
             Self::BadField(_) | Self::BadFile(_) | Self::BadInput(_) => Code::InvalidArgument,
-            Self::NotFound(_) => Code::NotFound,
+            Self::NotFound(_) | Self::Refused(Refusal::NothingToRetract) => Code::NotFound,
+            Self::Unauthenticated => Code::Unauthenticated,
+            Self::Forbidden(_) => Code::PermissionDenied,
+            Self::Busy(_) => Code::ResourceExhausted,
             Self::Refused(Refusal::ReusedFeedbackId) => Code::AlreadyExists,
             Self::Refused(_) => Code::Aborted,
-            Self::Schema(_) => Code::FailedPrecondition,
+            Self::Schema(_)
+            | Self::SchemaDrift(_)
+            | Self::Journal(_)
+            | Self::ReplicaAlone
+            | Self::TopicGrew(_) => Code::FailedPrecondition,
             Self::Store(StoreError::Damaged(_)) => Code::DataLoss,
             Self::Store(_) | Self::Kafka(_) | Self::Unavailable(_) | Self::Stopped(_) => {
                 Code::Unavailable
             }
-            Self::Listen { .. } | Self::Transport(_) | Self::Io(_) => Code::Internal,
+            Self::Backup(_) | Self::Listen { .. } | Self::Transport(_) | Self::Io(_) => {
+                Code::Internal
+            }
         }
     }
 }

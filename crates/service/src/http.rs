@@ -1,21 +1,17 @@
-//! Metrics and probes.
+//! Metrics and probes. They say nothing of any case, so they need no token.
 
 use axum::Router;
 use axum::http::{StatusCode, header};
+use axum::middleware::from_fn;
 use axum::routing::get;
-use tokio::net::TcpListener;
 use tokio::sync::watch;
-use tokio_util::sync::CancellationToken;
+use tonic::service::Routes;
 
-use crate::error::Result;
+use crate::access::{Listener, same_site};
 use crate::metrics;
 use crate::work::blocking;
 
-pub(crate) async fn serve(
-    listener: TcpListener,
-    ready: watch::Receiver<bool>,
-    stop: CancellationToken,
-) -> Result<()> {
+pub(crate) fn routes(listener: &Listener, ready: watch::Receiver<bool>) -> Routes {
     let exposition = [(
         header::CONTENT_TYPE,
         "text/plain; version=0.0.4; charset=utf-8",
@@ -33,7 +29,8 @@ pub(crate) async fn serve(
         )
         .route("/healthz", get(|| async { "alive\n" }))
         .route("/readyz", get(readiness));
-    Ok(axum::serve(listener, routes)
-        .with_graceful_shutdown(stop.cancelled_owned())
-        .await?)
+    match listener.address.ip().is_loopback() {
+        true => routes.layer(from_fn(same_site)).into(),
+        false => routes.into(),
+    }
 }

@@ -3,6 +3,7 @@
 //! `node` holds the case base and the handlers that every interface shares. `stream` feeds it
 //! from Kafka, `grpc` and `jobs` from callers, and [`Service`] runs them all.
 
+mod access;
 pub mod config;
 mod error;
 mod grpc;
@@ -12,6 +13,8 @@ mod kafka;
 pub mod local;
 mod metrics;
 mod node;
+mod replica;
+pub mod restore;
 mod serve;
 mod stream;
 mod work;

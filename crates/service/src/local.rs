@@ -2,25 +2,29 @@
 //!
 //! Either way the caller gets a gRPC channel, so each command is written once.
 
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::net::SocketAddr;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
 use std::time::Duration;
-use std::{fs, io};
 
 use futures::{StreamExt, stream};
 use hyper_util::rt::TokioIo;
 use precedent_store::StoreError;
 use tokio_util::sync::CancellationToken;
+use tonic::service::Routes;
 use tonic::transport::{Channel, Endpoint, Server};
 
+use crate::access::Gate;
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::grpc;
-use crate::node::Node;
+use crate::node::{Node, open_store};
 
 const PIPE_BYTES: usize = 256 << 10;
 
-/// A file in the store that says where its service listens, for as long as it does.
+/// A file in the store, for its owner's eyes only, that says how to call the running service.
 pub(crate) struct Advert(PathBuf);
 
 impl Advert {
@@ -28,18 +32,15 @@ impl Advert {
         config.store_folder().join("service")
     }
 
-    pub fn post(config: &Config, mut address: SocketAddr) -> io::Result<Self> {
-        match address {
-            SocketAddr::V4(v4) if v4.ip().is_unspecified() => {
-                address.set_ip(Ipv4Addr::LOCALHOST.into())
-            }
-            SocketAddr::V6(v6) if v6.ip().is_unspecified() => {
-                address.set_ip(Ipv6Addr::LOCALHOST.into())
-            }
-            _ => {}
-        }
-        fs::write(Self::path(config), address.to_string())?;
-        Ok(Self(Self::path(config)))
+    pub fn post(config: &Config, address: SocketAddr, secret: &str) -> io::Result<Self> {
+        let mut file = File::options()
+            .write(true)
+            .create_new(true)
+            .mode(0o600)
+            .open(Self::path(config))?;
+        let advert = Self(Self::path(config));
+        file.write_all(format!("{address} {secret}\n").as_bytes())?;
+        Ok(advert)
     }
 
     /// Called by whoever takes the store, since a service that was killed leaves its advert.
@@ -47,8 +48,15 @@ impl Advert {
         drop(Self(Self::path(config)));
     }
 
-    fn read(config: &Config) -> Option<SocketAddr> {
-        fs::read_to_string(Self::path(config)).ok()?.parse().ok()
+    fn read(config: &Config) -> io::Result<Option<(SocketAddr, String)>> {
+        let text = match fs::read_to_string(Self::path(config)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            text => text?,
+        };
+        let words = text
+            .strip_suffix('\n')
+            .and_then(|line| line.split_once(' '));
+        Ok(words.and_then(|(address, secret)| Some((address.parse().ok()?, secret.into()))))
     }
 }
 
@@ -58,26 +66,35 @@ impl Drop for Advert {
     }
 }
 
-/// Opens the store in this process, or connects to the service that has it. While another
-/// command has it, this calls `waiting` and tries again.
-pub async fn connect(config: Config, mut waiting: impl FnMut()) -> Result<Channel> {
-    loop {
-        match Node::open(config.clone(), None).await {
-            Ok(node) => return embed(grpc::routes(node, CancellationToken::new()).await).await,
+/// Opens the store in this process, or connects to the service that has it, and returns the
+/// channel with the token to show on it. While another command has the store, this calls
+/// `waiting` and tries again.
+pub async fn connect(
+    config: Config,
+    mut waiting: impl FnMut(),
+) -> Result<(Channel, Option<String>)> {
+    let store = loop {
+        match open_store(&config).await {
             Err(Error::Store(StoreError::InUse)) => {}
-            Err(error) => return Err(error),
+            opened => break opened?,
         }
-        if let Some(address) = Advert::read(&config) {
-            return Ok(Endpoint::from_shared(format!("http://{address}"))?
+        if let Some((address, secret)) = Advert::read(&config)?
+            && let Ok(channel) = Endpoint::from_shared(format!("http://{address}"))?
                 .connect()
-                .await?);
+                .await
+        {
+            return Ok((channel, Some(secret)));
         }
         waiting();
         tokio::time::sleep(Duration::from_millis(100)).await;
-    }
+    };
+    let node = Node::open(config, store, None, None).await?;
+    node.settle_in().await?;
+    let routes = Gate::OPEN.guard(grpc::routes(node, CancellationToken::new()).await);
+    Ok((embed(routes).await?, None))
 }
 
-async fn embed(routes: tonic::service::Routes) -> Result<Channel> {
+async fn embed(routes: Routes) -> Result<Channel> {
     let (client, server) = tokio::io::duplex(PIPE_BYTES);
     let connections = stream::iter([io::Result::Ok(server)]).chain(stream::pending());
     tokio::spawn(

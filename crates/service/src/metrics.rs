@@ -143,6 +143,8 @@ declare! {
         "Time from reading a batch to the broker's acknowledgement of its proposals.";
     consumer_lag: Gauge = "precedent_consumer_lag_records",
         "Records in this node's partitions past the committed offsets.";
+    partitions: Gauge = "precedent_assigned_partitions",
+        "Partitions of the problems topic that this node owns.";
     pauses: Counter = "precedent_consumer_pauses_total",
         "Times that reading was paused because the stages were full.";
     tombstones: Counter = "precedent_tombstones_total",
@@ -159,6 +161,10 @@ declare! {
         "Reports learned. Retries are not counted.";
     agreement: Counter by "result" Agreement = "precedent_feedback_agreement_total",
         "Reports on a proposal, by whether its top candidate had the right diagnosis.";
+    refused_calls: Counter = "precedent_refused_calls_total",
+        "Calls turned away for their token, role, origin or host.";
+    write_failures: Counter = "precedent_journal_write_failures_total",
+        "Writes to this node's journal that failed, as on a full disk.";
     cases: Gauge by "state" Standing = "precedent_cases",
         "Cases in the case base.";
     journal_position: Gauge = "precedent_journal_position",

@@ -1,21 +1,21 @@
 //! Starting every task of a node, and stopping them in order.
 
 use std::net::SocketAddr;
+use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::net::TcpListener;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
-use tonic::transport::Server;
-use tonic::transport::server::TcpIncoming;
 
+use crate::access::{Gate, Listener};
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::kafka::PageTopic;
-use crate::node::Node;
-use crate::work::supervise;
-use crate::{grpc, http, local, metrics, stream};
+use crate::local::Advert;
+use crate::node::{Node, open_store};
+use crate::work::{blocking, supervise};
+use crate::{grpc, http, metrics, replica, stream};
 
 /// How long work in hand may take to finish. What is left is redelivered, so nothing is lost.
 const DRAIN: Duration = Duration::from_secs(8);
@@ -23,54 +23,70 @@ const DRAIN: Duration = Duration::from_secs(8);
 pub struct Service {
     pub grpc: SocketAddr,
     pub http: SocketAddr,
+    /// Those that finish their work after the stop signal.
     tasks: JoinSet<Result<()>>,
+    /// Those that the others need until then, or that can be dropped at any point.
+    support: JoinSet<Result<()>>,
     stop: CancellationToken,
+    _advert: Option<Advert>,
 }
 
 impl Service {
-    /// Returns once the API answers. The stream starts when a broker can be reached.
+    /// Returns once the API answers, which for a replica is once it has caught up. The stream
+    /// starts when a broker can be reached.
     pub async fn start(config: Config, stop: CancellationToken) -> Result<Self> {
-        let (grpc_listener, grpc) = listen(config.server.grpc).await?;
-        let (http_listener, http) = listen(config.server.http).await?;
-        let (ready, readiness) = watch::channel(false);
-        let mut tasks = JoinSet::new();
-        // Probes answer while the journal is replayed.
-        tasks.spawn(http::serve(http_listener, readiness, stop.clone()));
-
-        let streaming = config.kafka.brokers.is_some();
-        let pages = streaming.then(|| PageTopic::new(&config)).transpose()?;
-        let node = Node::open(config, pages).await?;
-
-        let server = Server::builder().add_routes(grpc::routes(node.clone(), stop.clone()).await);
-        let incoming = TcpIncoming::from(grpc_listener).with_nodelay(Some(true));
-        let serving = server.serve_with_incoming_shutdown(incoming, stop.clone().cancelled_owned());
-        tasks.spawn(async { Ok(serving.await?) });
-        let advert = local::Advert::post(&node.config, grpc)?;
-
+        let api = Listener::bind(config.server.grpc, config.server.loaded_tls.clone()).await?;
+        let web = Listener::bind(config.server.http, config.server.loaded_tls.clone()).await?;
         let mut service = Self {
-            grpc,
-            http,
-            tasks,
+            grpc: api.address,
+            http: web.address,
+            tasks: JoinSet::new(),
+            support: JoinSet::new(),
             stop,
+            _advert: None,
         };
-        service.in_background(async move {
-            let _advert = advert;
-            metrics::upkeep().await
-        });
-        service.in_background(node.clone().keep_merging());
-        service.in_background(node.clone().keep_learning());
+        // Probes answer while the journal is replayed.
+        let (ready, readiness) = watch::channel(false);
+        let probes = match config.server.probes {
+            Some(address) => Some(Listener::bind(address, None).await?),
+            None => None,
+        };
+        let probes_at = probes
+            .as_ref()
+            .map(|listener| tracing::field::display(listener.address));
+        for listener in probes.into_iter().chain([web]) {
+            let routes = http::routes(&listener, readiness.clone());
+            service
+                .support
+                .spawn(listener.serve(routes, CancellationToken::new()));
+        }
+        service.support.spawn(metrics::upkeep());
+
+        let node = service.open(config).await?;
+        service.serve_api(&node, api).await?;
+        service.support.spawn(node.clone().keep_merging());
+        if node.config.maintenance.relearn {
+            service.support.spawn(node.clone().keep_learning());
+        }
         if node.config.maintenance.enabled {
-            service.in_background(node.clone().keep_pruning());
+            service.support.spawn(node.clone().keep_pruning());
         }
         let cases = node.view().snapshot.active_count();
-        if streaming {
+        if node.config.kafka.brokers.is_some() {
             service
                 .tasks
-                .spawn(stream::run(node, ready, service.stop.clone()));
+                .spawn(stream::run(node, ready.clone(), service.stop.clone()));
         } else {
             ready.send_replace(true);
         }
-        tracing::info!(%grpc, %http, cases, "listening");
+        let stop = service.stop.clone();
+        service.tasks.spawn(async move {
+            stop.cancelled().await;
+            tracing::info!("draining");
+            ready.send_replace(false);
+            Ok(())
+        });
+        tracing::info!(grpc = %service.grpc, http = %service.http, probes = probes_at, cases, "listening");
         Ok(service)
     }
 
@@ -78,27 +94,61 @@ impl Service {
     pub async fn run(self) -> Result<()> {
         let deadline = async {
             self.stop.cancelled().await;
-            tracing::info!("draining");
             tokio::time::sleep(DRAIN).await;
         };
         tokio::select! {
             ended = supervise(self.tasks) => ended?,
+            ended = supervise(self.support) => ended?,
             () = deadline => tracing::warn!("not drained in time; unacknowledged events will be read again"),
         }
         Ok(())
     }
 
-    /// For work that can be dropped at any point.
-    fn in_background(&mut self, work: impl Future<Output = Result<()>> + Send + 'static) {
-        let work = self.stop.clone().run_until_cancelled_owned(work);
-        self.tasks.spawn(async { work.await.unwrap_or(Ok(())) });
+    async fn open(&mut self, config: Config) -> Result<Arc<Node>> {
+        let store = open_store(&config).await?;
+        let follower = match (config.kafka.replicated, store.journal.head().cursor) {
+            (true, _) => Some(replica::join(&config, store.clone()).await?),
+            (false, Some(_)) => return Err(Error::ReplicaAlone),
+            (false, None) => None,
+        };
+        let pages = config
+            .kafka
+            .brokers
+            .is_some()
+            .then(|| PageTopic::new(&config))
+            .transpose()?;
+        let journal = follower.as_ref().map(|follower| follower.topic.clone());
+        let node = Node::open(config, store, pages, journal).await?;
+        if let Some(follower) = follower {
+            let node = node.clone();
+            self.support.spawn(async move {
+                let dropped = CancellationToken::new();
+                let _guard = dropped.clone().drop_guard();
+                blocking(move || follower.run(&node, &dropped)).await
+            });
+        }
+        node.settle_in().await?;
+        Ok(node)
     }
-}
 
-async fn listen(address: SocketAddr) -> Result<(TcpListener, SocketAddr)> {
-    let listener = TcpListener::bind(address)
-        .await
-        .map_err(|cause| Error::Listen { address, cause })?;
-    let bound = listener.local_addr()?;
-    Ok((listener, bound))
+    /// Commands on this machine get a port and a secret of their own, so they need no certificate.
+    async fn serve_api(&mut self, node: &Arc<Node>, public: Listener) -> Result<()> {
+        let routes = grpc::routes(node.clone(), self.stop.clone()).await;
+        self.tasks.spawn(public.serve(
+            Gate::of(&node.config).guard(routes.clone()),
+            self.stop.clone(),
+        ));
+
+        let private = Listener::bind(([127, 0, 0, 1], 0).into(), None).await?;
+        let secret = uuid::Uuid::new_v4().simple().to_string();
+        match Advert::post(&node.config, private.address, &secret) {
+            Ok(advert) => self._advert = Some(advert),
+            Err(error) => {
+                tracing::warn!(%error, "commands will reach this service only with --server")
+            }
+        }
+        self.tasks
+            .spawn(private.serve(Gate::for_owner(&secret).guard(routes), self.stop.clone()));
+        Ok(())
+    }
 }

@@ -70,7 +70,7 @@ impl Checkpoints {
                 (key, None) => batch.remove(key),
             }
         }
-        self.database.with(|db| {
+        self.database.write(|db| {
             tree(db, source)?.apply_batch(batch)?;
             Ok(db.flush().map(drop)?)
         })

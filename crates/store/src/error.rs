@@ -9,7 +9,9 @@ pub enum StoreError {
     )]
     Format(String),
     /// Retrying will not help.
-    #[error("the store is damaged: {0}")]
+    #[error(
+        "the store is damaged: {0}; run `precedent restore --replace` with a backup, or on a replica delete the store"
+    )]
     Damaged(String),
     /// Such as a full disk. Worth retrying.
     #[error("the store cannot be read or written: {0}")]

@@ -11,7 +11,7 @@ use precedent_core::{Entry, Position};
 use serde::{Deserialize, Serialize};
 
 use crate::StoreError;
-use crate::database::{Database, Flush, sync};
+use crate::database::{Database, Worth, sync};
 
 /// Entries are keyed by position, which starts at 1.
 const HEAD: [u8; 8] = [0; 8];
@@ -21,6 +21,23 @@ const HEAD: [u8; 8] = [0; 8];
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Head {
     pub position: Position,
+    /// Tells this case base from every other.
+    pub base: u128,
+    /// Present once the journal is a copy of one on Kafka.
+    pub cursor: Option<Cursor>,
+    /// How many entries this store set out to seed the topic with. Only it may send them again.
+    pub seeds: Position,
+}
+
+/// How much of a journal on Kafka this one holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Cursor {
+    /// Everything that was complete before this offset is here.
+    pub next: i64,
+    /// Where the earliest entry that was still incomplete begins.
+    pub rewind: i64,
+    /// The topic holds all the entries that it was seeded with.
+    pub seeded: bool,
 }
 
 pub struct Journal {
@@ -39,7 +56,7 @@ struct Tail {
 impl Journal {
     pub(crate) fn open(store: &Path) -> Result<Self, StoreError> {
         let folder = store.join("journal");
-        let database = Database::new(folder.clone(), Flush::OnRequest);
+        let database = Database::new(folder.clone(), Worth::Precious);
         let head = database.with(|db| match db.get(HEAD)? {
             Some(bytes) => Ok(postcard::from_bytes(&bytes)?),
             None => Ok(Head::default()),
@@ -65,17 +82,29 @@ impl Journal {
         self.tail.lock().head
     }
 
-    /// Adds entries with one sync. After an error, none of them counts as added.
+    /// Updates the head and adds entries after it, with one sync. After an error, neither counts.
     pub fn append<'a>(
         &self,
         entries: impl IntoIterator<Item = &'a Entry>,
+        update: impl FnOnce(&mut Head),
+    ) -> Result<Head, StoreError> {
+        self.append_encoded(entries.into_iter().map(Self::encode), update)
+    }
+
+    pub(crate) fn append_encoded(
+        &self,
+        entries: impl Iterator<Item = Result<Vec<u8>, StoreError>>,
+        update: impl FnOnce(&mut Head),
     ) -> Result<Head, StoreError> {
         let mut tail = self.tail.lock();
         let mut head = tail.head;
-        self.database.with(|db| {
+        update(&mut head);
+        // The update may move the head back, and the witness must never be ahead of it.
+        self.witness.write_all_at(&head.position.to_be_bytes(), 0)?;
+        self.database.write(|db| {
             for entry in entries {
                 head.position += 1;
-                db.insert(head.position.to_be_bytes(), postcard::to_stdvec(entry)?)?;
+                db.insert(head.position.to_be_bytes(), entry?)?;
             }
             db.insert(HEAD, postcard::to_stdvec(&head)?)?;
             db.flush()?;
@@ -90,13 +119,24 @@ impl Journal {
         &self,
         positions: RangeInclusive<Position>,
     ) -> impl Iterator<Item = Result<Entry, StoreError>> {
-        positions.map(|position| {
-            let bytes = self
-                .database
-                .with(|db| Ok(db.get(position.to_be_bytes())?))?;
-            let missing = || StoreError::Damaged(format!("journal entry {position} is missing"));
-            Ok(postcard::from_bytes(&bytes.ok_or_else(missing)?)?)
-        })
+        positions.map(|position| Self::decode(&self.encoded(position)?))
+    }
+
+    /// An entry as it is stored, backed up and replicated.
+    pub fn encoded(&self, position: Position) -> Result<Vec<u8>, StoreError> {
+        let bytes = self
+            .database
+            .with(|db| Ok(db.get(position.to_be_bytes())?))?;
+        let missing = || StoreError::Damaged(format!("journal entry {position} is missing"));
+        Ok(bytes.ok_or_else(missing)?.to_vec())
+    }
+
+    pub fn encode(entry: &Entry) -> Result<Vec<u8>, StoreError> {
+        Ok(postcard::to_stdvec(entry)?)
+    }
+
+    pub fn decode(bytes: &[u8]) -> Result<Entry, StoreError> {
+        Ok(postcard::from_bytes(bytes)?)
     }
 
     /// sled's `flush` only hands its log to the device (`sync_file_range`), and it writes large
@@ -140,7 +180,7 @@ fn open_witness(path: &Path, head: Head) -> Result<File, StoreError> {
     let acknowledged = bytes.try_into().map_or(0, Position::from_be_bytes);
     if acknowledged > head.position {
         return Err(StoreError::Damaged(format!(
-            "the journal ends at entry {}, but {acknowledged} were acknowledged",
+            "the journal ends at entry {}, but {acknowledged} were acknowledged (deleting `journal.head` accepts the loss)",
             head.position
         )));
     }

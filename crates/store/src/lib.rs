@@ -7,6 +7,7 @@
 //! | `journal.head` | The last acknowledged position, which shows if sled has dropped any. |
 //! | `recent/` | A sled database of proposals and windows, apart so that it never delays a sync. |
 
+pub mod backup;
 mod checkpoints;
 mod database;
 mod error;
@@ -22,7 +23,7 @@ use std::sync::Arc;
 pub use checkpoints::{Checkpoint, Checkpoints, Mark};
 use database::Database;
 pub use error::StoreError;
-pub use journal::{Head, Journal};
+pub use journal::{Cursor, Head, Journal};
 pub use page::{Issued, Page};
 pub use proposals::{Proposals, Retention};
 
@@ -37,13 +38,31 @@ pub struct Store {
 }
 
 impl Store {
+    /// What a store holds beside its format. The witness is first, as it must never outrun the journal.
+    pub const PARTS: [&str; 3] = ["journal.head", "journal", "recent"];
+
+    /// Holds the store in `folder` against other processes, whatever state it is in.
+    pub fn lock(folder: &Path) -> Result<File, StoreError> {
+        fs::create_dir_all(folder)?;
+        let file = File::options()
+            .read(true)
+            .append(true)
+            .create(true)
+            .open(folder.join("FORMAT"))?;
+        match file.try_lock() {
+            Ok(()) => Ok(file),
+            Err(TryLockError::WouldBlock) => Err(StoreError::InUse),
+            Err(TryLockError::Error(error)) => Err(error.into()),
+        }
+    }
+
     /// Opens the store in `folder`, creating it if there is none.
     pub fn open(folder: &Path, retention: Retention) -> Result<Self, StoreError> {
         let lock = claim(folder)?;
         let journal = Journal::open(folder)?;
         let recent = Arc::new(Database::new(
             folder.join("recent"),
-            database::Flush::InBackground,
+            database::Worth::Expendable,
         ));
         database::sync(folder)?;
         Ok(Self {
@@ -56,18 +75,7 @@ impl Store {
 }
 
 fn claim(folder: &Path) -> Result<File, StoreError> {
-    fs::create_dir_all(folder)?;
-    let mut options = File::options();
-    let mut file = options
-        .read(true)
-        .append(true)
-        .create(true)
-        .open(folder.join("FORMAT"))?;
-    match file.try_lock() {
-        Ok(()) => {}
-        Err(TryLockError::WouldBlock) => return Err(StoreError::InUse),
-        Err(TryLockError::Error(error)) => return Err(error.into()),
-    }
+    let mut file = Store::lock(folder)?;
     let mut format = String::new();
     file.read_to_string(&mut format)?;
     if format.is_empty() {

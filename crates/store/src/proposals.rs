@@ -67,12 +67,12 @@ impl Proposals {
 
     /// Stores a page and returns its number. `now` is this node's clock, never a device's.
     pub fn put(&self, page: &Page, now: Timestamp) -> Result<u64, StoreError> {
-        self.database.with(|db| {
+        self.database.write(|db| {
             let tree = db.open_tree(TREE)?;
             let mut next = self.next.lock();
-            let mut key = match (*next, &tree) {
-                (Some(key), _) => key,
-                (None, tree) => match tree.last()? {
+            let mut key = match *next {
+                Some(key) => key,
+                None => match tree.last()? {
                     Some((key, last)) => Key::decode(&key)?.after(&last),
                     None => Key::default(),
                 },

@@ -53,6 +53,7 @@ fn begin(id: u64, bytes: usize) -> Entry {
     Entry::ImportBegin(Import {
         id,
         source: "x".repeat(bytes),
+        by: "engineer".into(),
         at: NOW,
     })
 }
@@ -64,7 +65,11 @@ fn the_journal_reopens_whole_with_entries_of_any_size() {
         .map(|id| begin(id, [10, 300_000][id as usize % 2]))
         .collect();
     for group in entries.chunks(15) {
-        open(folder.path()).unwrap().journal.append(group).unwrap();
+        open(folder.path())
+            .unwrap()
+            .journal
+            .append(group, |_| {})
+            .unwrap();
     }
     let store = open(folder.path()).unwrap();
     let read = store.journal.read(1..=store.journal.head().position);
@@ -78,7 +83,7 @@ fn a_journal_that_lost_its_end_is_refused() {
     let folder = tempfile::tempdir().unwrap();
     let store = open(folder.path()).unwrap();
     for id in 0..8 {
-        store.journal.append(&[begin(id, 1000)]).unwrap();
+        store.journal.append(&[begin(id, 1000)], |_| {}).unwrap();
     }
     drop(store);
     let path = folder.path().join("journal/db");
@@ -145,6 +150,60 @@ fn checkpoints_add_up_for_each_partition() {
         (loaded.mark.next, loaded.windows.into_keys().collect()),
         (9, vec![Asset::from("b")])
     );
+}
+
+#[test]
+fn a_backup_restores_whole_or_is_refused() {
+    let (folder, copy) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let store = open(folder.path()).unwrap();
+    let head = store
+        .journal
+        .append(&[begin(1, 9), begin(2, 9)], |head| head.base = 7)
+        .unwrap();
+    let mut bytes = Vec::new();
+    backup::write(&store.journal, &mut bytes).unwrap();
+    for at in 0..bytes.len() {
+        let mut flipped = bytes.clone();
+        flipped[at] ^= 0x40;
+        assert!(
+            backup::verify(&bytes[..at]).is_err() && backup::verify(&flipped[..]).is_err(),
+            "byte {at}"
+        );
+    }
+    let restored = open(copy.path()).unwrap();
+    assert_eq!(
+        backup::restore(&bytes[..], &restored.journal, |_| {}).unwrap(),
+        head
+    );
+    assert_eq!(
+        restored.journal.encoded(2).unwrap(),
+        store.journal.encoded(2).unwrap()
+    );
+}
+
+#[test]
+fn damaged_recent_proposals_are_discarded_and_the_journal_is_not() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = open(folder.path()).unwrap();
+    store.journal.append(&[begin(1, 9)], |_| {}).unwrap();
+    store.proposals.put(&page_of(1), NOW).unwrap();
+    drop(store);
+    fs::write(folder.path().join("recent/conf"), [0xff; 64]).unwrap();
+    let store = open(folder.path()).unwrap();
+    let page = (0..100_000)
+        .find_map(|_| store.proposals.put(&page_of(2), NOW).ok())
+        .unwrap();
+    assert_eq!(
+        store
+            .proposals
+            .get(page, 0, NOW)
+            .unwrap()
+            .unwrap()
+            .proposed
+            .id,
+        2
+    );
+    assert_eq!(store.journal.head().position, 1);
 }
 
 proptest! {

@@ -252,14 +252,9 @@ async fn promtool_accepts_the_metrics() {
         .unwrap();
     project.write("metrics", server.get("/metrics").unwrap());
     let page = std::fs::File::open(project.path("metrics")).unwrap();
-    let checked = std::process::Command::new("promtool")
-        .args(["check", "metrics"])
-        .stdin(page)
-        .output()
-        .unwrap();
-    assert!(
-        checked.status.success(),
-        "{}",
-        String::from_utf8_lossy(&checked.stderr)
+    output(
+        std::process::Command::new("promtool")
+            .args(["check", "metrics"])
+            .stdin(page),
     );
 }

@@ -177,3 +177,53 @@ fn a_sensor_can_be_added_but_not_retyped() {
     ));
     assert_has(&project.fails(&["export"]), "`mode`");
 }
+
+#[test]
+fn renaming_dropping_and_reweighing_keep_every_case() {
+    let project = Project::pumps(PUMPS);
+    let before = project.ok(&["export"]);
+    let renamed = PUMPS
+        .replace(
+            "vibration = {",
+            "velocity = { was = \"vibration\", weight = 3,",
+        )
+        .replace("euclidean", "weighted");
+    project.configure(&renamed.replace("fault = {", "cause = {"));
+    assert_has(&project.fails(&["export"]), "add `was = \"fault\"`");
+
+    let renamed = renamed.replace("fault = {", "cause = { was = \"fault\",");
+    project.configure(&renamed.replace("mode = {", "# mode = {"));
+    assert_eq!(
+        project.solve(&json!({"temperature": 52, "velocity": 12}))["solution"]["cause"],
+        "leak"
+    );
+    project.configure(&renamed);
+    assert_eq!(
+        project.ok(&["export"]),
+        before
+            .replace("vibration", "velocity")
+            .replace("fault", "cause")
+    );
+
+    project.configure(&format!("{renamed}[window]\nreadings = 5\n"));
+    assert_has(&project.fails(&["export"]), "windows of 0 readings, not 5");
+}
+
+#[test]
+fn anything_may_change_before_the_first_case() {
+    let project = Project::new(PUMPS);
+    project.ok(&["export"]);
+    let changed = PUMPS
+        .replace(
+            "mode = { type = \"category\" }",
+            "mode = { type = \"number\" }",
+        )
+        .replace("fault", "cause");
+    project.configure(&format!("{changed}[window]\nreadings = 5\n"));
+    project.write(
+        "history.csv",
+        "temperature,vibration,mode,cause,remedy\n1,2,3,wear,grease\n",
+    );
+    project.ok(&["import", "history.csv"]);
+    assert_eq!(project.json(&["export"])[0]["problem"]["mode"], 3);
+}

@@ -6,16 +6,6 @@ use std::process::Command;
 use precedent_tests::*;
 use serde_json::{Value, json};
 
-fn output(command: &mut Command) -> String {
-    let output = command.output().unwrap();
-    assert!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-    String::from_utf8(output.stdout).unwrap()
-}
-
 fn grpcurl(server: &Server, method: &str, request: &Value) -> Value {
     let method = format!("precedent.v1.{method}");
     output(Command::new("grpcurl").args([

@@ -1,11 +1,18 @@
 //! The binary, through its command line, its API and Kafka.
 //!
-//! Ignored tests need the real broker (`KAFKA_BROKERS`); those in `data` also need `DATA`.
+//! Ignored tests say what they need: a real broker (`KAFKA_BROKERS`), the data sets (`DATA`), or a tool.
 
+mod access;
 mod api;
 mod commands;
 mod config;
 mod data;
+mod disk;
+mod faults;
 mod feedback;
+mod limits;
+mod model;
+mod replicas;
 mod stream;
+mod undo;
 mod windows;

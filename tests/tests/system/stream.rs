@@ -30,9 +30,10 @@ fn bad_records_become_dead_letters_and_the_stream_goes_on() {
         b"[1]".to_vec(),
         huge,
     ];
-    let values = [&[good.clone()], &bad[..], &[good]]
-        .concat()
+    let values = [good.clone()]
         .into_iter()
+        .chain(bad.clone())
+        .chain([good])
         .map(Some)
         .chain([None]);
     kafka.produce(&events, values.map(|value| ("pump-7", value)));

@@ -11,7 +11,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use precedent_proto::Verdict;
 use precedent_service::Service;
-use precedent_service::config::Config;
+use precedent_service::config::{Config, Purpose};
 use rdkafka::mocking::MockCluster;
 use serde_json::Value as Json;
 
@@ -59,7 +59,7 @@ pub async fn run(args: Demo) -> Result<()> {
         "PRECEDENT__KAFKA__CONSUMER__FETCH_WAIT_MAX_MS".into(),
         "5".into(),
     )];
-    let config = Config::parse(CONFIG, quick, |config| {
+    let config = Config::parse(CONFIG, quick, Purpose::Serving, |config| {
         config.folder = folder.path().into();
         config.kafka.brokers = Some(cluster.bootstrap_servers());
         config.kafka.problems = Some(EVENTS.into());

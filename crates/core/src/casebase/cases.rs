@@ -1,5 +1,6 @@
 //! Retain: merging identical cases, and deciding between those that contradict each other.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
@@ -14,6 +15,8 @@ pub(super) struct Cases {
     /// The cases of each distinct problem: one for each solution that it was given.
     by_problem: HashMap<u128, SmallVec<[CaseId; 2]>>,
     by_content: HashMap<u128, CaseId>,
+    /// The problems that an evaluator has reported on.
+    evaluated: HashSet<u128>,
     /// The archived cases that each case answers for.
     covered: HashMap<CaseId, Vec<CaseId>>,
     archived: usize,
@@ -37,9 +40,6 @@ impl Cases {
     }
 
     /// Adds a lesson to the case with this problem and solution, which is created if need be.
-    ///
-    /// For one problem, an evaluator takes precedence over an import and a later evaluator over an
-    /// earlier one. Imports that disagree all stay active, and vote by their counts.
     pub fn retain(
         &mut self,
         schema: &Schema,
@@ -53,24 +53,38 @@ impl Cases {
             None => self.create(key, problem, solution),
         };
         let reported = lesson.feedback().is_some();
-        let rejects = lesson.rejects();
-        let failed = lesson.outcome() == Some(Outcome::Failed);
+        let against = lesson.rejects() || lesson.outcome() == Some(Outcome::Failed);
         self.case_mut(id).teach(lesson);
-
-        if rejects || failed {
+        if against {
             self.uncover(id);
         }
-        if reported {
-            self.set_state(id, State::Active);
-            if !rejects {
-                self.supersede_rivals(schema, key, id);
-            }
-        } else if let Some(by) = self.ruling_against(schema, key, id) {
-            self.set_state(id, State::Superseded { by });
-        } else if rejects || failed {
+        if reported || against || self.all[id.place()].state == State::Retracted {
             self.set_state(id, State::Active);
         }
+        if reported {
+            self.evaluated.insert(key);
+        }
+        self.arbitrate(schema, key);
         id
+    }
+
+    /// Takes back from one case the lessons that `retracted` picks.
+    pub fn retract(&mut self, schema: &Schema, id: CaseId, retracted: impl Fn(&Lesson) -> bool) {
+        let case = self.case_mut(id);
+        case.forget(retracted);
+        let (key, gone) = (digest(&case.problem), case.lessons().is_empty());
+        if gone || case.evidence().warns() {
+            self.set_state(
+                id,
+                if gone {
+                    State::Retracted
+                } else {
+                    State::Active
+                },
+            );
+            self.uncover(id);
+        }
+        self.arbitrate(schema, key);
     }
 
     /// Archives a case, unless a lesson since the plan was made says otherwise.
@@ -111,24 +125,39 @@ impl Cases {
         id
     }
 
-    fn supersede_rivals(&mut self, schema: &Schema, key: u128, winner: CaseId) {
-        let siblings = self.by_problem.get_mut(&key).expect("the winner is listed");
-        // The latest ruling on a problem is kept first, where imports look for it.
-        siblings.retain(|id| *id != winner);
-        siblings.insert(0, winner);
-        for rival in siblings.clone().into_iter().skip(1) {
-            if overrules(schema, &self.all[winner.place()], &self.all[rival.place()]) {
-                self.set_state(rival, State::Superseded { by: winner });
-                self.uncover(rival);
+    /// Decides which cases of one problem stand.
+    ///
+    /// An evaluator takes precedence over an import, a higher rank over a lower, and then a later
+    /// report over an earlier. Imports that disagree all stand, and vote by their counts.
+    fn arbitrate(&mut self, schema: &Schema, key: u128) {
+        if !self.evaluated.contains(&key) {
+            return;
+        }
+        let mut rivals = self.by_problem[&key].clone();
+        rivals.sort_by_key(|id| Reverse(self.all[id.place()].evidence().ruling));
+        let mut rulings: Vec<CaseId> = Vec::new();
+        for id in rivals {
+            let case = &self.all[id.place()];
+            let (state, evidence) = (case.state, case.evidence());
+            let overruled = rulings
+                .iter()
+                .find(|ruling| overrules(schema, &self.all[ruling.place()], case));
+            match (state, overruled) {
+                (State::Retracted, _) => {}
+                (_, Some(&by)) => {
+                    self.set_state(id, State::Superseded { by });
+                    self.uncover(id);
+                }
+                (_, None) => {
+                    if matches!(state, State::Superseded { .. }) {
+                        self.set_state(id, State::Active);
+                    }
+                    if evidence.ruling.is_some() && !evidence.rejected {
+                        rulings.push(id);
+                    }
+                }
             }
         }
-    }
-
-    fn ruling_against(&self, schema: &Schema, key: u128, id: CaseId) -> Option<CaseId> {
-        let ruling = &self.all[self.by_problem[&key][0].place()];
-        let (evidence, case) = (ruling.evidence(), &self.all[id.place()]);
-        let stands = evidence.evaluated && !evidence.rejected && ruling.id != id;
-        (stands && overrules(schema, ruling, case)).then_some(ruling.id)
     }
 
     /// Brings back the cases that `cover` can no longer answer for.

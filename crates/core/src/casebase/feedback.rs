@@ -1,10 +1,11 @@
 //! Learning each report exactly once.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::{Cases, Refusal};
 use crate::digest::digest;
-use crate::{CaseId, Feedback, Lesson, Position, Schema};
+use crate::{CaseId, Feedback, Lesson, Position, Retraction, Schema, Target};
 
 /// A report and where it went. A retry gets the same one.
 #[derive(Clone, Debug)]
@@ -12,6 +13,7 @@ pub struct Learned {
     pub feedback: Arc<Feedback>,
     pub position: Position,
     pub case: CaseId,
+    pub retraction: Option<Arc<Retraction>>,
 }
 
 #[derive(Clone, Default)]
@@ -39,9 +41,45 @@ impl Feedbacks {
     pub fn after(&self, position: Position) -> impl Iterator<Item = &Learned> {
         let found = self
             .learned
-            .binary_search_by_key(&(position + 1), |learned| learned.position);
+            .binary_search_by_key(&position.saturating_add(1), |learned| learned.position);
         let (Ok(first) | Err(first)) = found;
         (first..self.learned.len()).map(|place| &self.learned[place])
+    }
+
+    /// Takes back the reports that `retraction` names, and returns their positions.
+    pub(super) fn retract(
+        &mut self,
+        retraction: &Arc<Retraction>,
+        schema: &Schema,
+        cases: &mut Cases,
+    ) -> Vec<Position> {
+        let mut places: Vec<usize> = match &retraction.target {
+            Target::Feedback { evaluator, id } => {
+                let place = self.by_id.get(&digest(&(evaluator.as_str(), id.as_str())));
+                place.copied().into_iter().collect()
+            }
+            Target::Evaluator(name) => {
+                let all = self.learned.iter().enumerate();
+                all.filter(|(_, learned)| learned.feedback.evaluator == *name)
+                    .map(|(place, _)| place)
+                    .collect()
+            }
+            Target::Import(_) => Vec::new(),
+        };
+        places.retain(|&place| self.learned[place].retraction.is_none());
+        let (mut positions, mut taught) = (Vec::new(), BTreeSet::new());
+        for place in places {
+            let learned = &mut self.learned[place];
+            learned.retraction = Some(retraction.clone());
+            positions.push(learned.position);
+            taught.insert(learned.case);
+        }
+        for case in taught {
+            cases.retract(schema, case, |lesson| {
+                matches!(lesson, Lesson::Reported { position, .. } if positions.binary_search(position).is_ok())
+            });
+        }
+        positions
     }
 
     pub(super) fn learn(
@@ -59,13 +97,17 @@ impl Feedbacks {
             schema,
             problem,
             solution,
-            Lesson::Reported(feedback.clone()),
+            Lesson::Reported {
+                feedback: feedback.clone(),
+                position,
+            },
         );
         let id = digest(&(feedback.evaluator.as_str(), feedback.id.as_str()));
         let learned = Learned {
             feedback,
             position,
             case,
+            retraction: None,
         };
         self.by_id.insert(id, self.learned.len());
         self.learned.push_back(learned.clone());

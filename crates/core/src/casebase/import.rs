@@ -1,11 +1,11 @@
 //! Importing histories so that overlapping files add only their new rows.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::{Cases, Refusal};
 use crate::digest::digest;
-use crate::{Import, Lesson, Row, Schema, Trails};
+use crate::{CaseId, Import, Lesson, Position, Retraction, Row, Schema, Target, Trails};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ImportReport {
@@ -17,11 +17,32 @@ pub struct ImportReport {
     pub unsolved: usize,
 }
 
+/// A committed import.
+#[derive(Clone, Debug)]
+pub struct Imported {
+    pub import: Arc<Import>,
+    /// The position of its commit, by which it is retracted.
+    pub position: Position,
+    pub retraction: Option<Arc<Retraction>>,
+    /// The key and the case of each row that it was the first to add.
+    rows: Arc<[(RowKey, CaseId)]>,
+}
+
+impl Imported {
+    pub fn added(&self) -> usize {
+        self.rows.len()
+    }
+}
+
+/// A digest as bytes, which need no padding beside a count or an id.
+type RowKey = [u8; 16];
+
 #[derive(Clone, Default)]
 pub(super) struct Imports {
+    pub committed: imbl::Vector<Imported>,
     open: HashMap<u64, (Import, Vec<Row>)>,
     /// How often each distinct row has been added.
-    added: HashMap<u128, u32>,
+    added: HashMap<RowKey, u32>,
 }
 
 impl Imports {
@@ -42,6 +63,7 @@ impl Imports {
     pub fn commit(
         &mut self,
         import: u64,
+        position: Position,
         schema: &Schema,
         cases: &mut Cases,
     ) -> Result<ImportReport, Refusal> {
@@ -52,7 +74,7 @@ impl Imports {
             rows.sort_by_key(|row| row.event.time);
         }
         let (report, fresh) = self.sift(schema, &rows);
-        let mut trails = Trails::unbounded();
+        let (mut trails, mut added) = (Trails::unbounded(), Vec::with_capacity(report.added));
         for (sequence, (mut row, fresh)) in (0..).zip(rows.into_iter().zip(fresh)) {
             if let Some(window) = schema
                 .window
@@ -69,16 +91,56 @@ impl Imports {
                 outcome: row.outcome,
                 rejected: row.rejected,
             };
-            cases.retain(schema, row.event.problem, row.solution, lesson);
+            added.push((
+                key,
+                cases.retain(schema, row.event.problem, row.solution, lesson),
+            ));
         }
+        self.committed.push_back(Imported {
+            import,
+            position,
+            retraction: None,
+            rows: added.into(),
+        });
         Ok(report)
+    }
+
+    /// Takes back the imports that `retraction` names, and returns their positions and sizes.
+    pub fn retract(
+        &mut self,
+        retraction: &Arc<Retraction>,
+        schema: &Schema,
+        cases: &mut Cases,
+    ) -> Vec<(Position, usize)> {
+        let mut retracted = Vec::new();
+        for imported in self.committed.iter_mut() {
+            let named = match &retraction.target {
+                Target::Import(position) => imported.position == *position,
+                Target::Evaluator(name) => imported.import.by == *name,
+                Target::Feedback { .. } => false,
+            };
+            if !named || imported.retraction.is_some() {
+                continue;
+            }
+            for (key, _) in imported.rows.iter() {
+                self.added.entry(*key).and_modify(|copies| *copies -= 1);
+            }
+            for case in BTreeSet::from_iter(imported.rows.iter().map(|&(_, case)| case)) {
+                cases.retract(schema, case, |lesson| {
+                    matches!(lesson, Lesson::Imported { import, .. } if Arc::ptr_eq(import, &imported.import))
+                });
+            }
+            imported.retraction = Some(retraction.clone());
+            retracted.push((imported.position, imported.added()));
+        }
+        retracted
     }
 
     /// The key of each row that is new. The third copy of a row in a file is new if no earlier
     /// file held three.
-    fn sift(&self, schema: &Schema, rows: &[Row]) -> (ImportReport, Vec<Option<u128>>) {
+    fn sift(&self, schema: &Schema, rows: &[Row]) -> (ImportReport, Vec<Option<RowKey>>) {
         let mut report = ImportReport::default();
-        let mut copies = HashMap::<u128, u32>::new();
+        let mut copies = HashMap::<RowKey, u32>::new();
         let mut sift = |row: &Row| {
             if row.solution.get(schema.diagnosis()).is_none() {
                 report.unsolved += 1;
@@ -92,7 +154,8 @@ impl Imports {
                 &row.solution,
                 row.outcome,
                 row.rejected,
-            ));
+            ))
+            .to_le_bytes();
             if let Some(&added) = self.added.get(&key) {
                 let copy = copies.entry(key).or_default();
                 *copy += 1;

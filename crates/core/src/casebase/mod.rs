@@ -7,6 +7,7 @@ mod cases;
 mod feedback;
 mod import;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use precedent_index::Merged;
@@ -14,9 +15,9 @@ use precedent_index::Merged;
 use self::cases::Cases;
 pub(crate) use self::feedback::Feedbacks;
 pub use self::feedback::Learned;
-pub use self::import::ImportReport;
 use self::import::Imports;
-use crate::{Entry, Model, Position, Retriever, Schema, Snapshot};
+pub use self::import::{ImportReport, Imported};
+use crate::{Entry, Model, Position, Retraction, Retriever, Schema, Snapshot};
 
 /// What applying an entry did.
 #[derive(Clone, Debug)]
@@ -28,6 +29,12 @@ pub enum Applied {
     Pruned {
         archived: usize,
     },
+    Retracted {
+        /// Reports and imported rows.
+        lessons: usize,
+        /// The live model had been fitted to some of them.
+        model_withdrawn: bool,
+    },
 }
 
 /// Why an entry changed nothing. It still takes its place in the journal.
@@ -37,6 +44,8 @@ pub enum Refusal {
     ReusedFeedbackId,
     #[error("the import was never begun")]
     UnknownImport,
+    #[error("nothing by that name is left to retract")]
+    NothingToRetract,
     #[error("the case base has changed since this was planned")]
     Outdated,
 }
@@ -45,9 +54,12 @@ pub enum Refusal {
 pub struct CaseBase {
     position: Position,
     schema: Arc<Schema>,
-    schema_since: Position,
+    /// The last change of schema or retraction. Nothing planned before it holds.
+    upheaval: Position,
     /// Each model fitted to the current schema, with the position of its entry.
     models: imbl::Vector<(Position, Arc<Model>)>,
+    /// The position that each model saw the cases at, by the position of its entry.
+    fitted_at: HashMap<Position, Position>,
     cases: Cases,
     imports: Imports,
     feedbacks: Feedbacks,
@@ -63,8 +75,9 @@ impl CaseBase {
         Self {
             position: 1,
             schema,
-            schema_since: 1,
+            upheaval: 1,
             models: imbl::Vector::new(),
+            fitted_at: HashMap::new(),
             cases: Cases::default(),
             imports: Imports::default(),
             feedbacks: Feedbacks::default(),
@@ -83,23 +96,24 @@ impl CaseBase {
         &self.schema
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.cases.all().is_empty()
-    }
-
     pub fn apply(&mut self, entry: Entry) -> Result<Applied, Refusal> {
         self.position += 1;
         match entry {
-            Entry::Schema(schema) => {
+            Entry::Schema { based_on, schema } => {
+                if based_on < self.upheaval {
+                    return Err(Refusal::Outdated);
+                }
                 self.schema = schema;
-                self.schema_since = self.position;
+                self.upheaval = self.position;
                 self.models.clear();
                 self.retriever = None;
             }
             Entry::ImportBegin(import) => self.imports.begin(import),
             Entry::ImportRows { import, rows } => self.imports.extend(import, rows)?,
             Entry::ImportCommit { import } => {
-                let report = self.imports.commit(import, &self.schema, &mut self.cases)?;
+                let report =
+                    self.imports
+                        .commit(import, self.position, &self.schema, &mut self.cases)?;
                 return Ok(Applied::Imported(report));
             }
             Entry::Feedback(feedback) => {
@@ -109,7 +123,7 @@ impl CaseBase {
                 return Ok(Applied::Learned(learned));
             }
             Entry::Prune { based_on, covers } => {
-                if based_on < self.schema_since.max(self.last_prune) {
+                if based_on < self.upheaval.max(self.last_prune) {
                     return Err(Refusal::Outdated);
                 }
                 self.last_prune = self.position;
@@ -122,16 +136,59 @@ impl CaseBase {
             }
             Entry::Model { based_on, model } => {
                 let rival = self.models.last().map_or(0, |(position, _)| *position);
-                if based_on < self.schema_since.max(rival) {
+                if based_on < self.upheaval.max(rival) {
                     return Err(Refusal::Outdated);
                 }
-                self.models.push_back((self.position, model));
-                self.cases_at_model = self.cases.all().len();
-                self.retriever = None;
+                self.go_live(based_on, model);
             }
+            Entry::Retract {
+                retraction,
+                replacement,
+            } => return self.retract(&retraction, replacement),
             Entry::Announced { through } => self.announced = self.announced.max(through),
         }
         Ok(Applied::Done)
+    }
+
+    fn go_live(&mut self, based_on: Position, model: Arc<Model>) {
+        self.models.push_back((self.position, model));
+        self.fitted_at.insert(self.position, based_on);
+        self.cases_at_model = self.cases.all().len();
+        self.retriever = None;
+    }
+
+    fn retract(
+        &mut self,
+        retraction: &Arc<Retraction>,
+        replacement: Option<(Position, Arc<Model>)>,
+    ) -> Result<Applied, Refusal> {
+        let reports = self
+            .feedbacks
+            .retract(retraction, &self.schema, &mut self.cases);
+        let mut taken = self
+            .imports
+            .retract(retraction, &self.schema, &mut self.cases);
+        taken.extend(reports.into_iter().map(|position| (position, 1)));
+        let &(earliest, _) = taken.iter().min().ok_or(Refusal::NothingToRetract)?;
+
+        let live = self.models.last().map(|(version, _)| *version);
+        self.models
+            .retain(|(version, _)| self.fitted_at[version] < earliest);
+        let model_withdrawn = live != self.models.last().map(|(version, _)| *version);
+        if model_withdrawn {
+            (self.retriever, self.cases_at_model) = (None, 0);
+            if let Some((based_on, model)) =
+                replacement.filter(|(based_on, _)| *based_on >= self.upheaval)
+            {
+                self.go_live(based_on, model);
+            }
+        }
+        self.upheaval = self.position;
+        let lessons = taken.iter().map(|(_, lessons)| lessons).sum();
+        Ok(Applied::Retracted {
+            lessons,
+            model_withdrawn,
+        })
     }
 
     /// What importing `rows` would do.
@@ -162,6 +219,7 @@ impl CaseBase {
             announced: self.announced,
             archived: self.cases.archived(),
             feedbacks: self.feedbacks.clone(),
+            imports: self.imports.committed.clone(),
             retriever,
         }
     }

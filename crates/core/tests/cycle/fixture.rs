@@ -80,6 +80,7 @@ impl Pumps {
         let import = Import {
             id: self.base.position(),
             source: "history".into(),
+            by: "engineer".into(),
             at: Timestamp::UNIX_EPOCH,
         };
         let entries = import.entries(&self.schema, rows).into_iter();
@@ -108,6 +109,7 @@ impl Pumps {
     pub fn feedback(&self, verdict: Verdict, at: [f64; 2], solution: &[&str]) -> Feedback {
         Feedback {
             evaluator: "technician".into(),
+            rank: 0,
             id: self.base.position().to_string(),
             fingerprint: 0,
             received: Timestamp::UNIX_EPOCH,

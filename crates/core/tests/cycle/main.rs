@@ -3,6 +3,7 @@
 mod fixture;
 mod maintain;
 mod retain;
+mod retract;
 mod retrieve;
 mod reuse;
 mod schema;

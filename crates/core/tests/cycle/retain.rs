@@ -87,6 +87,7 @@ fn an_import_shows_nothing_until_it_is_committed() {
     let import = Import {
         id: 7,
         source: "history".into(),
+        by: "engineer".into(),
         at: jiff::Timestamp::UNIX_EPOCH,
     };
     let mut entries = import.entries(&pumps.schema, pumps.cluster([0.0, 0.0], 70, &["wear"]));

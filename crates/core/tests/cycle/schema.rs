@@ -10,7 +10,8 @@ fn change(pumps: &mut Pumps, attributes: &[&str]) {
         .map(|name| Attribute::new(name, Kind::Number));
     let declared = Schema::new(attributes.collect(), pumps.schema.fields().to_vec()).unwrap();
     pumps.schema = Arc::new(pumps.schema.evolve(&declared).unwrap());
-    pumps.apply(Entry::Schema(pumps.schema.clone())).unwrap();
+    let (based_on, schema) = (pumps.base.position(), pumps.schema.clone());
+    pumps.apply(Entry::Schema { based_on, schema }).unwrap();
     pumps.learn();
 }
 

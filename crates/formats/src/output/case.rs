@@ -71,6 +71,7 @@ impl Serialize for Named<'_, Learned> {
                 feedback,
                 position,
                 case,
+                ..
             },
         ) = self;
         let proposed = feedback.proposed.as_ref();

@@ -4,4 +4,4 @@ mod read;
 mod write;
 
 pub use read::{BadField, decode_event, outcome, solution, verdict, whole_event};
-pub use write::{case, learned, object, proposal, state, status};
+pub use write::{case, import, learned, object, proposal, retraction, state, status};

@@ -1,7 +1,7 @@
 use jiff::Timestamp;
 use precedent_core::{
-    Aspect, Asset, Case, Cited, Learned, Lesson, Outcome, Problem, Reason, Schema, Solution, State,
-    Status, Value, Verdict,
+    Aspect, Asset, Case, Cited, Imported, Learned, Lesson, Outcome, Problem, Reason, Retraction,
+    Schema, Solution, State, Status, Value, Verdict,
 };
 use precedent_proto as pb;
 use prost_types::Struct;
@@ -79,7 +79,7 @@ pub fn case(schema: &Schema, case: &Case) -> pb::Case {
         rejected: evidence.rejected,
         replaced_by: match case.state {
             State::Archived { cover: other } | State::Superseded { by: other } => other.to_string(),
-            State::Active => String::new(),
+            State::Active | State::Retracted => String::new(),
         },
         lessons: lessons[lessons.len().saturating_sub(LESSONS_SHOWN)..]
             .iter()
@@ -110,6 +110,24 @@ pub fn learned(schema: &Schema, learned: &Learned) -> pb::LearnedFeedback {
     }
 }
 
+pub fn import(imported: &Imported) -> pb::Import {
+    pb::Import {
+        journal_position: imported.position,
+        source: imported.import.source.clone(),
+        by: imported.import.by.clone(),
+        at: Some(timestamp(imported.import.at)),
+        added: imported.added() as u64,
+        retraction: imported.retraction.as_deref().map(retraction),
+    }
+}
+
+pub fn retraction(retraction: &Retraction) -> pb::Retraction {
+    pb::Retraction {
+        by: retraction.by.clone(),
+        at: Some(timestamp(retraction.at)),
+    }
+}
+
 pub fn status(status: Status) -> pb::Status {
     match status {
         Status::Solved => pb::Status::Solved,
@@ -124,6 +142,7 @@ pub fn state(state: State) -> pb::CaseState {
         State::Active => pb::CaseState::Active,
         State::Archived { .. } => pb::CaseState::Archived,
         State::Superseded { .. } => pb::CaseState::Superseded,
+        State::Retracted => pb::CaseState::Retracted,
     }
 }
 
@@ -143,10 +162,11 @@ fn lesson(lesson: &Lesson) -> pb::Lesson {
         Lesson::Imported { import, .. } => pb::Lesson {
             at: Some(timestamp(import.at)),
             source: import.source.clone(),
+            evaluator: import.by.clone(),
             outcome,
             ..pb::Lesson::default()
         },
-        Lesson::Reported(feedback) => pb::Lesson {
+        Lesson::Reported { feedback, .. } => pb::Lesson {
             at: Some(timestamp(feedback.received)),
             evaluator: feedback.evaluator.clone(),
             feedback_id: feedback.id.clone(),

@@ -26,12 +26,23 @@ impl Config {
         });
         let mut schema = Schema::new(attributes.collect(), fields.collect())?;
         schema.window = self.window_spec();
+        schema.revision = self.revision;
         schema.reasoning.similarity = self.reasoning.similarity;
         schema.reasoning.neighbours = self.reasoning.neighbours;
         if let Some(precision) = self.reasoning.precision {
             schema.reasoning.precision = precision;
         }
         Ok(schema)
+    }
+
+    /// Each old name with its new one.
+    pub(crate) fn renames(&self) -> impl Iterator<Item = (Label, Label)> {
+        let attributes = self
+            .attributes
+            .iter()
+            .map(|(name, attribute)| (&attribute.was, name));
+        let all = attributes.chain(self.solution.iter().map(|(name, field)| (&field.was, name)));
+        all.filter_map(|(old, new)| Some((Label::new(old.as_ref()?), Label::new(new))))
     }
 
     fn window_spec(&self) -> Option<WindowSpec> {
@@ -145,6 +156,9 @@ impl Config {
                 "kafka.brokers",
                 "give a broker as HOST:PORT, or pass --brokers",
             ),
+            (None, None) if config.replicated => {
+                faults.add("kafka.brokers", "is needed for replication")
+            }
             _ => {}
         }
         if let Some(topic) = &config.problems {
@@ -232,7 +246,7 @@ impl AttributeConfig {
 }
 
 impl Faults {
-    fn need(&mut self, holds: bool, key: &str, otherwise: &str) {
+    pub(super) fn need(&mut self, holds: bool, key: &str, otherwise: &str) {
         if !holds {
             self.add(key, otherwise);
         }

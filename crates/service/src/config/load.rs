@@ -52,11 +52,19 @@ impl fmt::Display for Faults {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// Secrets and certificates are read, and the listeners are checked.
+    Serving,
+    Command,
+}
+
 impl Config {
     /// Reads TOML, lets `environment` and then `adjust` override it, and checks the result.
     pub fn parse(
         text: &str,
         environment: impl IntoIterator<Item = (String, String)>,
+        purpose: Purpose,
         adjust: impl FnOnce(&mut Self),
     ) -> Result<Self, Faults> {
         let mut faults = Faults::default();
@@ -83,6 +91,9 @@ impl Config {
         };
         adjust(&mut config);
         config.check(&mut faults);
+        if purpose == Purpose::Serving {
+            config.secure(&mut faults);
+        }
         if faults.0.is_empty() {
             Ok(config)
         } else {

@@ -3,20 +3,22 @@
 mod check;
 mod load;
 mod properties;
+mod server;
 mod template;
 
-use std::net::SocketAddr;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use bytesize::ByteSize;
 use indexmap::IndexMap;
-pub use load::{Fault, Faults};
+pub use load::{Fault, Faults, Purpose};
 use precedent_core::{FieldKind, Similarity};
 use precedent_formats::Input;
+use precedent_store::Retention;
 pub use properties::Properties;
 use serde::Deserialize;
+pub use server::{ServerConfig, TlsConfig, TokenConfig};
 pub use template::Template;
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -24,6 +26,8 @@ pub use template::Template;
 pub struct Config {
     /// Names the topics, the consumer group and the store.
     pub name: String,
+    /// Raised to change the schema of a replicated case base.
+    pub revision: u32,
     pub store: Option<PathBuf>,
     pub input: Input,
     pub attributes: IndexMap<String, AttributeConfig>,
@@ -34,6 +38,10 @@ pub struct Config {
     pub maintenance: MaintenanceConfig,
     pub kafka: KafkaConfig,
     pub server: ServerConfig,
+    /// By the name that each proves.
+    pub tokens: IndexMap<String, TokenConfig>,
+    /// By evaluator. Whoever is not listed has rank 0.
+    pub ranks: IndexMap<String, u32>,
     pub log: LogConfig,
     /// The folder of the configuration file, against which its paths are resolved.
     #[serde(skip)]
@@ -60,6 +68,8 @@ pub enum AttributeType {
 #[serde(deny_unknown_fields)]
 pub struct AttributeConfig {
     pub r#type: AttributeType,
+    /// The name that the stored cases know it by.
+    pub was: Option<String>,
     #[serde(default)]
     pub levels: Vec<String>,
     pub weight: Option<f64>,
@@ -73,6 +83,7 @@ pub struct AttributeConfig {
 #[serde(deny_unknown_fields)]
 pub struct FieldConfig {
     pub r#type: FieldKind,
+    pub was: Option<String>,
     #[serde(default)]
     pub tolerance: f64,
 }
@@ -115,6 +126,15 @@ pub struct ProposalsConfig {
     pub keep_bytes: ByteSize,
 }
 
+impl ProposalsConfig {
+    pub(crate) fn retention(&self) -> Retention {
+        Retention {
+            age: self.keep_for,
+            bytes: self.keep_bytes.as_u64(),
+        }
+    }
+}
+
 impl Default for ProposalsConfig {
     fn default() -> Self {
         Self {
@@ -129,7 +149,9 @@ impl Default for ProposalsConfig {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct MaintenanceConfig {
+    /// Whether to prune in the background.
     pub enabled: bool,
+    pub relearn: bool,
     #[serde(with = "humantime_serde")]
     pub interval: Duration,
 }
@@ -138,6 +160,7 @@ impl Default for MaintenanceConfig {
     fn default() -> Self {
         Self {
             enabled: true,
+            relearn: true,
             interval: Duration::from_secs(3600),
         }
     }
@@ -158,6 +181,8 @@ pub struct KafkaConfig {
     /// The topic of events.
     pub problems: Option<String>,
     pub group: Option<String>,
+    /// Whether the journal is a topic that several nodes share.
+    pub replicated: bool,
     pub format: Encoding,
     pub output: Encoding,
     /// For the problems and proposals topics, if they have to be created.
@@ -166,6 +191,8 @@ pub struct KafkaConfig {
     pub properties: Properties,
     pub consumer: Properties,
     pub producer: Properties,
+    /// Properties whose values are the contents of these files.
+    pub secret_files: Properties,
 }
 
 impl Default for KafkaConfig {
@@ -174,28 +201,14 @@ impl Default for KafkaConfig {
             brokers: None,
             problems: None,
             group: None,
+            replicated: false,
             format: Encoding::Json,
             output: Encoding::Json,
             partitions: 6,
             properties: Properties::default(),
             consumer: Properties::default(),
             producer: Properties::default(),
-        }
-    }
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct ServerConfig {
-    pub grpc: SocketAddr,
-    pub http: SocketAddr,
-}
-
-impl Default for ServerConfig {
-    fn default() -> Self {
-        Self {
-            grpc: ([127, 0, 0, 1], 50051).into(),
-            http: ([127, 0, 0, 1], 9464).into(),
+            secret_files: Properties::default(),
         }
     }
 }

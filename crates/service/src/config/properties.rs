@@ -20,6 +20,10 @@ impl Properties {
             .map(|(key, value)| (key.as_str(), value.as_str()))
     }
 
+    pub(super) fn set(&mut self, key: &str, value: String) {
+        self.0.insert(key.into(), value);
+    }
+
     fn flatten(&mut self, prefix: &str, table: Table) -> Result<(), String> {
         for (key, value) in table {
             let mut key = format!("{prefix}{key}");

@@ -9,6 +9,7 @@ use prost::Message;
 use tonic::{Request, Response, Streaming};
 
 use super::{Api, Replies, Reply};
+use crate::access::Caller;
 use crate::error::Error;
 use crate::node::View;
 use crate::work::{Urgency, blocking};
@@ -52,24 +53,30 @@ impl CaseService for Api {
             let case = Some(protobuf::case(snapshot.schema(), case));
             Some(Ok(pb::ExportCasesResponse { case }))
         });
-        Ok(Response::new(stream::iter(cases).boxed()))
+        self.streams.open(stream::iter(cases).boxed())
     }
 
     async fn import_cases(
         &self,
         request: Request<Streaming<pb::ImportCasesRequest>>,
     ) -> Reply<pb::ImportCasesResponse> {
+        let (caller, _permit) = (Caller::of(&request)?, self.jobs.take()?);
         let (mut requests, view) = (request.into_inner(), self.node.view());
         let (mut source, mut rows) = (None, Vec::new());
         while let Some(request) = requests.message().await? {
             source.get_or_insert(request.source);
+            self.node
+                .check_import_size(rows.len() + request.rows.len())?;
             for given in &request.rows {
                 let within =
                     |bad: BadField| Error::from(bad.within(&format!("rows[{}]", rows.len())));
                 rows.push(row(&view, given).map_err(within)?);
             }
         }
-        let report = self.node.import(source.unwrap_or_default(), rows).await?;
+        let report = self
+            .node
+            .import(&caller, source.unwrap_or_default(), rows)
+            .await?;
         if report.added > 0 {
             self.node.learn(Urgency::Requested).await?;
         }

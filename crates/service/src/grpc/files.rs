@@ -11,6 +11,7 @@ use tokio_util::io::{StreamReader, SyncIoBridge};
 use tonic::{Request, Response, Status, Streaming};
 
 use super::{Api, Replies, Reply};
+use crate::access::Caller;
 use crate::error::Error;
 use crate::jobs::{self, Console};
 
@@ -22,6 +23,7 @@ impl FileService for Api {
         &self,
         request: Request<Streaming<pb::RunJobRequest>>,
     ) -> Reply<Self::RunJobStream> {
+        let (caller, permit) = (Caller::of(&request)?, self.jobs.take()?);
         let mut requests = request.into_inner();
         let Some(Part::Job(job)) = requests.message().await?.and_then(|first| first.part) else {
             return Err(Error::field("job", "must come first").into());
@@ -42,7 +44,8 @@ impl FileService for Api {
         let (parts, sent) = mpsc::channel(8);
         let node = self.node.clone();
         let running = tokio::task::spawn_blocking(move || {
-            jobs::run(&node, job, input, &mut Console::new(parts))
+            let _permit = permit;
+            jobs::run(&node, caller, job, input, &mut Console::new(parts))
         });
         let failure = stream::once(running).filter_map(|ended| {
             let ended = ended.unwrap_or(Err(Error::Stopped("the job")));

@@ -1,5 +1,6 @@
 //! The gRPC services: conversion to and from messages, around the node's handlers.
 
+mod audit;
 mod cases;
 mod files;
 mod reason;
@@ -10,16 +11,22 @@ use std::sync::Arc;
 use futures::stream::BoxStream;
 use futures::{Stream, StreamExt};
 use precedent_proto as pb;
+use precedent_proto::audit_service_server::AuditServiceServer;
 use precedent_proto::case_service_server::CaseServiceServer;
 use precedent_proto::file_service_server::FileServiceServer;
 use precedent_proto::reason_service_server::ReasonServiceServer;
 use precedent_proto::revise_service_server::ReviseServiceServer;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio_util::sync::CancellationToken;
 use tonic::server::NamedService;
 use tonic::service::Routes;
 use tonic::{Response, Status};
 
+use crate::error::Error;
 use crate::node::Node;
+
+const MOST_STREAMS: usize = 512;
+const MOST_JOBS: usize = 16;
 
 type Reply<T> = Result<Response<T>, Status>;
 type Replies<T> = BoxStream<'static, Result<T, Status>>;
@@ -28,6 +35,38 @@ type Replies<T> = BoxStream<'static, Result<T, Status>>;
 struct Api {
     node: Arc<Node>,
     stop: CancellationToken,
+    streams: Allowance,
+    /// Imports and file jobs, each of which holds a thread or much memory.
+    jobs: Allowance,
+}
+
+/// How many of something may be open at once.
+#[derive(Clone)]
+struct Allowance {
+    of: &'static str,
+    left: Arc<Semaphore>,
+}
+
+impl Allowance {
+    fn new(of: &'static str, most: usize) -> Self {
+        Self {
+            of,
+            left: Arc::new(Semaphore::new(most)),
+        }
+    }
+
+    fn take(&self) -> Result<OwnedSemaphorePermit, Error> {
+        self.left
+            .clone()
+            .try_acquire_owned()
+            .map_err(|_| Error::Busy(self.of))
+    }
+
+    /// Counts `replies` as open until they are dropped.
+    fn open<T: 'static>(&self, replies: Replies<T>) -> Reply<Replies<T>> {
+        let permit = self.take()?;
+        Ok(Response::new(replies.inspect(move |_| _ = &permit).boxed()))
+    }
 }
 
 impl Api {
@@ -43,6 +82,7 @@ pub(crate) async fn routes(node: Arc<Node>, stop: CancellationToken) -> Routes {
         ReasonServiceServer::<Api>::NAME,
         ReviseServiceServer::<Api>::NAME,
         CaseServiceServer::<Api>::NAME,
+        AuditServiceServer::<Api>::NAME,
         FileServiceServer::<Api>::NAME,
     ] {
         reporter
@@ -55,12 +95,18 @@ pub(crate) async fn routes(node: Arc<Node>, stop: CancellationToken) -> Routes {
             .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
     };
     let valid = "the descriptors were compiled into the program";
-    let api = Api { node, stop };
+    let api = Api {
+        node,
+        stop,
+        streams: Allowance::new("streams", MOST_STREAMS),
+        jobs: Allowance::new("jobs", MOST_JOBS),
+    };
     Routes::new(health)
         .add_service(reflection().build_v1().expect(valid))
         .add_service(reflection().build_v1alpha().expect(valid))
         .add_service(ReasonServiceServer::new(api.clone()))
         .add_service(ReviseServiceServer::new(api.clone()))
         .add_service(CaseServiceServer::new(api.clone()))
+        .add_service(AuditServiceServer::new(api.clone()))
         .add_service(FileServiceServer::new(api))
 }

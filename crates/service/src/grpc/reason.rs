@@ -73,7 +73,7 @@ impl ReasonService for Api {
             })
         });
         let replies = items.map(|item| Ok(pb::WatchProposalsResponse { item: Some(item) }));
-        Ok(Response::new(self.until_stopped(replies).boxed()))
+        self.streams.open(self.until_stopped(replies).boxed())
     }
 }
 

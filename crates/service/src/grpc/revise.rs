@@ -6,6 +6,7 @@ use precedent_proto::{self as pb};
 use tonic::{Request, Response, Status, Streaming};
 
 use super::{Api, Replies, Reply};
+use crate::access::Caller;
 use crate::error::{Error, Result};
 
 /// How many of one stream's reports may wait for the same sync.
@@ -17,7 +18,11 @@ impl ReviseService for Api {
         &self,
         request: Request<pb::SubmitFeedbackRequest>,
     ) -> Reply<pb::SubmitFeedbackResponse> {
-        let learned = self.queue(request.into_inner().feedback).await?.await?;
+        let caller = Caller::of(&request)?;
+        let learned = self
+            .queue(&caller, request.into_inner().feedback)
+            .await?
+            .await?;
         Ok(Response::new(pb::SubmitFeedbackResponse {
             receipt: Some(receipt(&learned)),
         }))
@@ -29,18 +34,18 @@ impl ReviseService for Api {
         &self,
         request: Request<Streaming<pb::StreamFeedbackRequest>>,
     ) -> Reply<Self::StreamFeedbackStream> {
-        let api = self.clone();
+        let (api, caller) = (self.clone(), Caller::of(&request)?);
         let queued = self
             .until_stopped(request.into_inner())
             .then(move |request| {
-                let api = api.clone();
+                let (api, caller) = (api.clone(), caller.clone());
                 async move {
                     let report = request?.feedback;
                     let id = report
                         .as_ref()
                         .map(|report| report.id.clone())
                         .unwrap_or_default();
-                    Ok::<_, Status>((id, api.queue(report).await))
+                    Ok::<_, Status>((id, api.queue(&caller, report).await))
                 }
             });
         let replies = queued.map(|queued| async {
@@ -57,17 +62,21 @@ impl ReviseService for Api {
                 result: Some(result),
             })
         });
-        Ok(Response::new(replies.buffered(PIPELINE).boxed()))
+        self.streams.open(replies.buffered(PIPELINE).boxed())
     }
 }
 
 impl Api {
     async fn queue(
         &self,
+        caller: &Caller,
         report: Option<pb::Feedback>,
     ) -> Result<impl Future<Output = Result<Learned>> + use<>> {
         self.node
-            .feedback(report.ok_or_else(|| Error::field("feedback", "is needed"))?)
+            .feedback(
+                caller,
+                report.ok_or_else(|| Error::field("feedback", "is needed"))?,
+            )
             .await
     }
 }

@@ -13,6 +13,7 @@ use precedent_proto::{self as pb};
 use tokio::runtime::Handle;
 
 pub(crate) use self::console::Console;
+use crate::access::{Caller, Role};
 use crate::error::{Error, Result};
 use crate::node::Node;
 use crate::work::Urgency;
@@ -22,6 +23,7 @@ const MOST_BAD_ROWS_LISTED: usize = 20;
 
 struct Job<'a> {
     node: &'a Arc<Node>,
+    caller: Caller,
     name: String,
     format: Option<Format>,
     console: &'a mut Console,
@@ -29,6 +31,7 @@ struct Job<'a> {
 
 pub(crate) fn run(
     node: &Arc<Node>,
+    caller: Caller,
     job: pb::Job,
     input: impl Read + Send,
     console: &mut Console,
@@ -39,6 +42,7 @@ pub(crate) fn run(
         .map_err(|error| Error::field("format", error))?;
     let mut running = Job {
         node,
+        caller,
         name: job.name,
         format,
         console,
@@ -51,6 +55,7 @@ pub(crate) fn run(
         Kind::Solve(options) => running.solve(input, options),
         Kind::Evaluate(options) => running.evaluate(input, options),
         Kind::Export(_) => running.export(),
+        Kind::Backup(_) => running.backup(),
     };
     console.flush()?;
     ended
@@ -58,6 +63,7 @@ pub(crate) fn run(
 
 impl Job<'_> {
     fn import(&mut self, input: impl Read, options: pb::ImportJob) -> Result<()> {
+        self.caller.need(Role::Admin)?;
         let (rows, bad) = self.read_cases(input)?;
         if bad > 0 && !options.skip_bad_rows {
             let remedy = "nothing was imported; mend them, or pass --skip-bad-rows";
@@ -67,7 +73,7 @@ impl Job<'_> {
         }
         let runtime = Handle::current();
         self.console.progress("storing", 0, 0);
-        let report = runtime.block_on(self.node.import(self.name.clone(), rows))?;
+        let report = runtime.block_on(self.node.import(&self.caller, self.name.clone(), rows))?;
         if report.unsolved > 0 {
             self.console.warn(format!(
                 "{} rows have no solution, so they are not cases",
@@ -131,6 +137,14 @@ impl Job<'_> {
         Ok(())
     }
 
+    fn backup(&mut self) -> Result<()> {
+        self.caller.need(Role::Admin)?;
+        Ok(precedent_store::backup::write(
+            &self.node.store.journal,
+            self.console,
+        )?)
+    }
+
     /// The good rows, and how many bad ones there were.
     fn read_cases(&self, input: impl Read) -> Result<(Vec<Row>, usize)> {
         let view = self.node.view();
@@ -138,7 +152,10 @@ impl Job<'_> {
         let (mut rows, mut bad) = (Vec::new(), 0);
         for row in &mut reader {
             match row {
-                Ok((_, row)) => rows.push(row),
+                Ok((_, row)) => {
+                    rows.push(row);
+                    self.node.check_import_size(rows.len())?;
+                }
                 Err(error) if error.is_row() => {
                     bad += 1;
                     if bad <= MOST_BAD_ROWS_LISTED {

@@ -11,7 +11,7 @@ use tokio::sync::mpsc;
 
 use super::Job;
 use crate::error::{Error, Result};
-use crate::node::{Keep, Node, Question};
+use crate::node::{Node, Question};
 
 const BATCH: usize = 1_000;
 
@@ -56,8 +56,11 @@ impl Job<'_> {
                     .err()
             };
             let errors: Vec<Option<FileError>> = lines.drain(..).map(ask).collect();
-            let proposals =
-                Handle::current().block_on(self.node.propose(questions, detail, Keep::Locally))?;
+            let proposals = Handle::current().block_on(self.node.propose(
+                questions,
+                detail,
+                self.node.keep_for_calls(),
+            ))?;
             let mut proposals = proposals.iter();
             for error in errors {
                 if let Some(error) = error {

@@ -1,14 +1,19 @@
 //! Kafka clients, configured so that nothing is lost, and the topics that they use.
 
 mod pages;
+mod reader;
 mod sender;
+mod state;
 mod topics;
 
 pub(crate) use pages::PageTopic;
-use rdkafka::error::KafkaError;
+use rdkafka::admin::AdminClient;
+use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode};
 use rdkafka::{ClientConfig, ClientContext};
+pub(crate) use reader::Reader;
 pub(crate) use sender::{Message, Pending, Sender};
-pub(crate) use topics::Topics;
+pub(crate) use state::StatePartition;
+pub(crate) use topics::{JOURNAL_SETTINGS, Topics};
 
 use crate::config::{KafkaConfig, Properties};
 
@@ -62,6 +67,11 @@ impl KafkaConfig {
         client
     }
 
+    pub(crate) fn admin(&self) -> KafkaResult<AdminClient<Logged>> {
+        self.client(&[], &Properties::default())
+            .create_with_context(Logged)
+    }
+
     pub(crate) fn consumer_client(&self, group: &str) -> ClientConfig {
         let defaults = [
             ("group.id", group),
@@ -101,8 +111,22 @@ impl ClientContext for Logged {
     }
 
     fn error(&self, error: KafkaError, reason: &str) {
-        tracing::warn!(%error, "{reason}");
+        if error.rdkafka_error_code() != Some(RDKafkaErrorCode::PartitionEOF) {
+            tracing::warn!(%error, "{reason}");
+        }
     }
 }
 
 impl rdkafka::consumer::ConsumerContext for Logged {}
+
+/// Errors after which the consumer would stay alive but read nothing.
+pub(crate) fn is_fatal(error: &KafkaError) -> bool {
+    use RDKafkaErrorCode::{
+        AutoOffsetReset, Fatal, GroupAuthorizationFailed, TopicAuthorizationFailed,
+    };
+    matches!(error, KafkaError::MessageConsumptionFatal(_))
+        || matches!(
+            error.rdkafka_error_code(),
+            Some(Fatal | AutoOffsetReset | GroupAuthorizationFailed | TopicAuthorizationFailed)
+        )
+}

@@ -13,21 +13,19 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::Node;
 use super::propose::NO_SUCH_PROPOSAL;
+use crate::access::Caller;
 use crate::error::{Error, Result};
-
-const ANONYMOUS: &str = "anonymous";
 
 impl Node {
     /// Checks a report and queues it. The future that is returned resolves once it is learned, so
     /// that a stream of reports keeps its order and still shares syncs.
     pub async fn feedback(
         &self,
+        caller: &Caller,
         mut report: pb::Feedback,
     ) -> Result<impl Future<Output = Result<Learned>> + use<>> {
         check_sizes(&report)?;
-        if report.evaluator.is_empty() {
-            report.evaluator = ANONYMOUS.into();
-        }
+        report.evaluator = caller.evaluator(report.evaluator)?;
         // Protobuf structs are ordered maps here, so equal reports encode to equal bytes.
         let fingerprint = xxh3_128(&report.encode_to_vec());
         // A retry gets its receipt even if the proposal has expired since.
@@ -40,11 +38,10 @@ impl Node {
         }
         let feedback = self.revise(report, fingerprint).await?;
         let queued = self
-            .writer
             .submit(vec![Entry::Feedback(Arc::new(feedback))], None)
             .await?;
         Ok(Either::Right(async {
-            match queued.applied().await? {
+            match queued.await? {
                 Applied::Learned(learned) => Ok(learned),
                 _ => unreachable!("feedback is learned or refused"),
             }
@@ -95,6 +92,12 @@ impl Node {
             },
         )?;
         Ok(Feedback {
+            rank: self
+                .config
+                .ranks
+                .get(&report.evaluator)
+                .copied()
+                .unwrap_or(0),
             evaluator: report.evaluator,
             id: report.id,
             fingerprint,

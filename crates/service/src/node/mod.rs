@@ -4,26 +4,31 @@ mod feedback;
 mod import;
 mod propose;
 mod recall;
+mod retract;
+mod schema;
 mod upkeep;
 mod writer;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 
-use precedent_core::{CaseBase, Entry, Snapshot};
+use futures::future::Either;
+use precedent_core::{Applied, CaseBase, Entry, Retriever, Snapshot};
 use precedent_formats::Decoder;
 use precedent_formats::output::Proposal;
-use precedent_store::{Retention, Store, StoreError};
+use precedent_store::{Store, StoreError};
 use tokio::sync::{Mutex, broadcast, watch};
 
 pub(crate) use self::propose::Question;
 pub(crate) use self::recall::Keep;
 use self::recall::Recall;
 use self::writer::Writer;
+pub(crate) use self::writer::{Change, Queued};
 use crate::config::Config;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::kafka::PageTopic;
 use crate::local::Advert;
+use crate::replica::JournalTopic;
 use crate::work::{Urgency, blocking};
 
 /// How many proposals a watcher may fall behind before it misses some.
@@ -35,9 +40,24 @@ pub(crate) struct View {
     pub decoder: Arc<Decoder>,
 }
 
+/// Where changes are put in order.
+enum Log {
+    Local,
+    Topic {
+        topic: Arc<JournalTopic>,
+        base: u128,
+    },
+    /// A replica's store, opened by a command while the replica is down.
+    OutOfReach,
+}
+
 pub(crate) struct Node {
     pub config: Config,
     pub store: Arc<Store>,
+    /// Whether this node prunes, relearns and announces outcomes. Of replicas, the owner of
+    /// partition 0 does. Should two believe so, the journal refuses the later plan.
+    pub leading: watch::Sender<bool>,
+    log: Log,
     views: watch::Receiver<Arc<View>>,
     writer: Writer,
     recall: Recall,
@@ -49,22 +69,53 @@ pub(crate) struct Node {
     tried: AtomicUsize,
 }
 
-impl Node {
-    /// Replays the journal, and brings its schema and model in line with the configuration.
-    pub async fn open(config: Config, pages: Option<Arc<PageTopic>>) -> Result<Arc<Self>> {
-        let node = blocking(move || {
-            let retention = Retention {
-                age: config.proposals.keep_for,
-                bytes: config.proposals.keep_bytes.as_u64(),
+/// Takes the store, and begins its journal if it is new.
+pub(crate) async fn open_store(config: &Config) -> Result<Arc<Store>> {
+    let config = config.clone();
+    blocking(move || {
+        let store = Store::open(&config.store_folder(), config.proposals.retention())?;
+        Advert::withdraw(&config);
+        let head = store.journal.head();
+        if head.position == 0 && head.cursor.is_none() {
+            let first = Entry::Schema {
+                based_on: 0,
+                schema: Arc::new(config.schema()?),
             };
-            let store = Arc::new(Store::open(&config.store_folder(), retention)?);
-            Advert::withdraw(&config);
-            let base = replay(&store, &config)?;
-            let (writer, views) = Writer::start(base, store.clone(), config.input.clone());
-            Ok::<_, crate::Error>(Arc::new(Self {
+            store
+                .journal
+                .append([&first], |head| head.base = uuid::Uuid::new_v4().as_u128())?;
+        }
+        Ok(Arc::new(store))
+    })
+    .await
+}
+
+impl Node {
+    /// Replays the journal. Call [`Self::settle_in`] before serving.
+    pub async fn open(
+        config: Config,
+        store: Arc<Store>,
+        pages: Option<Arc<PageTopic>>,
+        journal: Option<Arc<JournalTopic>>,
+    ) -> Result<Arc<Self>> {
+        let head = store.journal.head();
+        let log = match (journal, head.cursor) {
+            (Some(topic), _) => Log::Topic {
+                topic,
+                base: head.base,
+            },
+            (None, Some(_)) => Log::OutOfReach,
+            (None, None) => Log::Local,
+        };
+        blocking(move || {
+            let (writer, views) =
+                Writer::start(replay(&store)?, store.clone(), config.input.clone());
+            Ok(Arc::new(Self {
                 recall: Recall::new(store.clone(), pages),
+                leading: watch::Sender::new(matches!(log, Log::Local)),
                 config,
                 store,
+                log,
                 views,
                 writer,
                 watchers: broadcast::Sender::new(WATCH_BACKLOG),
@@ -73,11 +124,23 @@ impl Node {
                 tried: AtomicUsize::default(),
             }))
         })
-        .await?;
-        if node.view().snapshot.models().next().is_none() {
-            node.learn(Urgency::Requested).await?;
+        .await
+    }
+
+    /// Takes on the configuration's schema, and fits a model if there is none for it.
+    pub async fn settle_in(&self) -> Result<()> {
+        if matches!(self.log, Log::OutOfReach) {
+            return Ok(());
         }
-        Ok(node)
+        self.reconcile_schema().await?;
+        if self.view().snapshot.models().next().is_none() {
+            self.learn(Urgency::Requested).await?;
+        }
+        Ok(())
+    }
+
+    pub fn is_replica(&self) -> bool {
+        !matches!(self.log, Log::Local)
     }
 
     pub fn view(&self) -> Arc<View> {
@@ -97,6 +160,17 @@ impl Node {
         }
     }
 
+    /// Like [`Self::when`], for work that only the leader does.
+    pub async fn when_leading<T>(&self, ready: impl Fn(&Snapshot) -> Option<T>) -> Result<T> {
+        loop {
+            let _ = self.leading.subscribe().wait_for(|&leading| leading).await;
+            let found = self.when(&ready).await?;
+            if *self.leading.borrow() {
+                return Ok(found);
+            }
+        }
+    }
+
     pub fn watch(&self) -> broadcast::Receiver<Arc<Proposal>> {
         self.watchers.subscribe()
     }
@@ -106,34 +180,50 @@ impl Node {
         self.writer.with(|base| base.clone()).await
     }
 
-    pub async fn append(&self, entry: Entry) -> Result<precedent_core::Applied> {
-        self.writer.submit(vec![entry], None).await?.applied().await
+    pub async fn append(&self, entry: Entry) -> Result<Applied> {
+        self.submit(vec![entry], None).await?.await
+    }
+
+    /// Queues entries as one change. The future that is returned tells what the last of them did.
+    async fn submit(
+        &self,
+        entries: Vec<Entry>,
+        prepared: Option<Retriever>,
+    ) -> Result<impl Future<Output = Result<Applied>> + use<>> {
+        let (change, queued) = Change::awaited(entries, prepared);
+        match &self.log {
+            Log::Local => self
+                .writer
+                .send(change)
+                .await
+                .map(|()| Either::Left(queued.applied())),
+            Log::Topic { topic, base } => {
+                topic.submit(*base, change, queued).await.map(Either::Right)
+            }
+            Log::OutOfReach => Err(Error::ReplicaAlone),
+        }
+    }
+
+    /// Takes a change that has come through the journal topic. Blocks while the writer is behind.
+    pub fn apply_replicated(&self, change: Change) -> Result<()> {
+        tokio::runtime::Handle::current().block_on(self.writer.send(change))
     }
 }
 
-fn replay(store: &Store, config: &Config) -> Result<CaseBase> {
-    let (journal, declared) = (&store.journal, config.schema()?);
-    if journal.head().position == 0 {
-        journal.append(&[Entry::Schema(Arc::new(declared.clone()))])?;
-    }
-    let mut entries = journal.read(1..=journal.head().position);
-    let Some(Entry::Schema(first)) = entries.next().transpose()? else {
-        return Err(StoreError::Damaged("the journal does not begin with a schema".into()).into());
+fn replay(store: &Store) -> Result<CaseBase> {
+    let mut entries = store.journal.read(1..=store.journal.head().position);
+    let mut base = match entries.next().transpose()? {
+        Some(Entry::Schema { schema, .. }) => CaseBase::new(schema),
+        Some(_) => {
+            return Err(
+                StoreError::Damaged("the journal does not begin with a schema".into()).into(),
+            );
+        }
+        None => return Err(Error::ReplicaAlone),
     };
-    let mut base = CaseBase::new(first);
     for entry in entries {
         // An entry that was refused when it was written is refused again, to the same effect.
         let _ = base.apply(entry?);
-    }
-    let schema = match base.is_empty() {
-        true => declared,
-        false => base.schema().evolve(&declared)?,
-    };
-    if schema != **base.schema() {
-        tracing::info!("the configuration changes the schema");
-        let entry = Entry::Schema(Arc::new(schema));
-        journal.append([&entry])?;
-        base.apply(entry)?;
     }
     Ok(base)
 }

@@ -42,6 +42,15 @@ impl Node {
         Detail::brief(self.config.proposals.cases, self.config.proposals.reasons)
     }
 
+    /// A node alone needs no broker to answer a call; a replica's proposals must reach the others.
+    pub fn keep_for_calls(&self) -> Keep {
+        if self.is_replica() {
+            Keep::OnKafkaIfReachable
+        } else {
+            Keep::Locally
+        }
+    }
+
     /// Answers each question from one snapshot, and records the proposals for feedback.
     pub async fn propose(
         self: &Arc<Self>,
@@ -100,7 +109,7 @@ impl Node {
         detail: Detail,
     ) -> Result<Proposal> {
         Ok(self
-            .propose(vec![question], detail, Keep::Locally)
+            .propose(vec![question], detail, self.keep_for_calls())
             .await?
             .remove(0))
     }

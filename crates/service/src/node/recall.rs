@@ -1,6 +1,7 @@
 //! Remembering each issued proposal, and finding it again from its `ref`.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD as BASE64;
@@ -36,13 +37,16 @@ pub(crate) enum Keep {
     Locally,
     /// Also on Kafka, where there is room for every proposal of a fast stream.
     OnKafka,
+    /// With the broker away, the caller gets an answer all the same, and a ref for this node alone.
+    OnKafkaIfReachable,
 }
 
+const CALLER_PATIENCE: Duration = Duration::from_secs(2);
+
 /// Proposals that are packed and stored, and wait for their refs.
-#[derive(Default)]
 pub(super) struct Packed {
     pages: Vec<Sheet>,
-    keep_on_kafka: bool,
+    keep: Keep,
 }
 
 #[derive(Default)]
@@ -80,14 +84,15 @@ impl Recall {
         let fits = pages
             .iter()
             .all(|sheet| sheet.page.bytes().len() <= MESSAGE_BYTES);
-        let keep_on_kafka = keep == Keep::OnKafka && self.topic.is_some() && fits;
-        if let Err(error) = self.store_pages(&mut pages, !keep_on_kafka) {
+        let keep = if self.topic.is_some() && fits {
+            keep
+        } else {
+            Keep::Locally
+        };
+        if let Err(error) = self.store_pages(&mut pages, keep != Keep::OnKafka) {
             tracing::warn!(%error, "cannot record proposals in the store");
         }
-        Ok(Packed {
-            pages,
-            keep_on_kafka,
-        })
+        Ok(Packed { pages, keep })
     }
 
     fn store_pages(&self, pages: &mut [Sheet], flush: bool) -> Result<(), StoreError> {
@@ -103,16 +108,12 @@ impl Recall {
 
     /// A ref for each proposal, in order. Feedback on it is accepted from this moment.
     pub async fn references(&self, packed: Packed) -> Result<Vec<String>> {
-        let topic = self.topic.as_ref().filter(|_| packed.keep_on_kafka);
-        let offsets = try_join_all(packed.pages.iter().map(async |sheet| {
-            match topic {
-                Some(topic) => topic
-                    .put(sheet.page.bytes())
-                    .await
-                    .map(|offset| Some(offset as u64)),
-                None => Ok(None),
-            }
-        }));
+        let offsets = try_join_all(
+            packed
+                .pages
+                .iter()
+                .map(|sheet| self.publish(&sheet.page, packed.keep)),
+        );
         let mut references = Vec::new();
         for (offset, sheet) in offsets.await?.into_iter().zip(&packed.pages) {
             for (place, &digest) in sheet.digests.iter().enumerate() {
@@ -134,6 +135,20 @@ impl Recall {
             }
         }
         Ok(references)
+    }
+
+    async fn publish(&self, page: &Page, keep: Keep) -> Result<Option<u64>> {
+        let Some(topic) = self.topic.as_ref().filter(|_| keep != Keep::Locally) else {
+            return Ok(None);
+        };
+        if keep == Keep::OnKafka {
+            return Ok(Some(topic.put(page.bytes(), None).await? as u64));
+        }
+        let offset = topic.put(page.bytes(), Some(CALLER_PATIENCE)).await;
+        let offset = offset.inspect_err(
+            |error| tracing::warn!(%error, "only this replica will take feedback on a proposal"),
+        );
+        Ok(offset.ok().map(|offset| offset as u64))
     }
 
     /// `None` for a ref that is unknown or has expired.

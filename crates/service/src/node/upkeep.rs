@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
-use precedent_core::{Applied, Entry, Model, Position, Snapshot, learn, maintain};
+use precedent_core::{Applied, Entry, Model, Position, Refusal, Snapshot, learn, maintain};
 
 use super::Node;
 use crate::error::{Error, Result};
@@ -27,12 +27,11 @@ impl Node {
             .upkeep_duration
             .of(Upkeep::Learn)
             .record(began.elapsed());
-        match model {
-            Some(model) => self
-                .go_live(snapshot, Arc::new(model), urgency)
-                .await
-                .map(Some),
-            None => Ok(None),
+        let Some(model) = model else { return Ok(None) };
+        match self.go_live(snapshot, Arc::new(model), urgency).await {
+            // Another replica's model came first.
+            Err(Error::Refused(Refusal::Outdated)) => Ok(None),
+            live => live.map(Some),
         }
     }
 
@@ -62,13 +61,9 @@ impl Node {
             model: model.clone(),
         };
         let prepared = urgency.run(move || snapshot.prepare(model)).await;
-        self.writer
-            .submit(vec![entry], Some(prepared))
-            .await?
-            .applied()
-            .await?;
+        self.submit(vec![entry], Some(prepared)).await?.await?;
         let live = self.view().snapshot.models().next_back().cloned();
-        let (version, model) = live.ok_or(precedent_core::Refusal::Outdated)?;
+        let (version, model) = live.ok_or(Refusal::Outdated)?;
         tracing::info!(version, model = model.describe(), "a new model is live");
         Ok((version, model))
     }
@@ -115,7 +110,7 @@ impl Node {
                 let tried = self.tried.load(Relaxed).max(snapshot.cases_at_model());
                 learn::due(snapshot, tried).then_some(())
             };
-            self.when(due).await?;
+            self.when_leading(due).await?;
             if self.learning.try_lock().is_err() {
                 // Someone asked for the same, and what they learn may be enough.
                 drop(self.learning.lock().await);
@@ -129,7 +124,7 @@ impl Node {
         let mut seen = 0;
         loop {
             tokio::time::sleep(self.config.maintenance.interval).await;
-            self.when(|snapshot| (snapshot.position() > seen).then_some(()))
+            self.when_leading(|snapshot| (snapshot.position() > seen).then_some(()))
                 .await?;
             if let Err(error) = self.maintain(false, Urgency::Background).await {
                 tracing::warn!(%error, "the pruning plan was not applied");

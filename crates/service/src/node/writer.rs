@@ -4,11 +4,11 @@
 //! view, and only then answers. So an answer means on disk, and visible to the next solve.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use precedent_core::{Applied, CaseBase, Entry, Retriever};
 use precedent_formats::{Decoder, Input};
-use precedent_store::Store;
+use precedent_store::{Cursor, Store};
 use tokio::sync::{mpsc, oneshot, watch};
 
 use super::View;
@@ -18,23 +18,49 @@ use crate::metrics::{Agreement, METRICS, Stage, Standing};
 pub(super) const STOPPED: Error = Error::Stopped("the journal's writer");
 const QUEUE: usize = 1_024;
 
-struct Submission {
-    entries: Vec<Entry>,
+/// Entries that are applied together.
+pub(crate) struct Change {
+    pub entries: Vec<Entry>,
+    /// How far the journal topic has been read, for a change that came through it.
+    pub cursor: Option<Cursor>,
     /// An index that is already built for the model among the entries.
     prepared: Option<Retriever>,
-    reply: oneshot::Sender<Result<Applied>>,
+    reply: Option<oneshot::Sender<Result<Applied>>>,
+}
+
+impl Change {
+    pub fn of(entries: Vec<Entry>) -> Self {
+        Self {
+            entries,
+            cursor: None,
+            prepared: None,
+            reply: None,
+        }
+    }
+
+    pub(super) fn awaited(entries: Vec<Entry>, prepared: Option<Retriever>) -> (Self, Queued) {
+        let (reply, applied) = oneshot::channel();
+        (
+            Self {
+                prepared,
+                reply: Some(reply),
+                ..Self::of(entries)
+            },
+            Queued(applied),
+        )
+    }
 }
 
 enum Command {
-    Submit(Box<Submission>),
+    Change(Box<Change>),
     /// Work that needs the case base but no journal entry. It returns how to reply.
     With(Box<dyn FnOnce(&mut CaseBase) -> Reply + Send>),
 }
 
 type Reply = Box<dyn FnOnce()>;
 
-/// A submission that has its place in the queue.
-pub(super) struct Queued(oneshot::Receiver<Result<Applied>>);
+/// The answer to a change.
+pub(crate) struct Queued(oneshot::Receiver<Result<Applied>>);
 
 impl Queued {
     /// What the last entry did.
@@ -63,18 +89,11 @@ impl Writer {
         (Self(commands), receiver)
     }
 
-    pub async fn submit(&self, entries: Vec<Entry>, prepared: Option<Retriever>) -> Result<Queued> {
-        let (reply, applied) = oneshot::channel();
-        let submission = Box::new(Submission {
-            entries,
-            prepared,
-            reply,
-        });
+    pub async fn send(&self, change: Change) -> Result<()> {
         self.0
-            .send(Command::Submit(submission))
+            .send(Command::Change(Box::new(change)))
             .await
-            .map_err(|_| STOPPED)?;
-        Ok(Queued(applied))
+            .map_err(|_| STOPPED)
     }
 
     pub async fn with<T: Send + 'static>(
@@ -103,15 +122,15 @@ impl Retain {
         let mut commands = Vec::new();
         while queue.blocking_recv_many(&mut commands, QUEUE) > 0 {
             Stage::Retain.queued(commands.len());
-            let (mut submissions, mut replies) = (Vec::new(), Vec::new());
+            let (mut changes, mut replies) = (Vec::new(), Vec::new());
             for command in commands.drain(..) {
                 match command {
-                    Command::Submit(submission) => submissions.push(*submission),
+                    Command::Change(change) => changes.push(*change),
                     Command::With(work) => replies.push(work(&mut self.base)),
                 }
             }
-            if !submissions.is_empty() {
-                self.commit(submissions, &mut replies);
+            if !changes.is_empty() {
+                self.commit(changes, &mut replies);
             }
             let previous = self.views.borrow().clone();
             self.views
@@ -120,26 +139,38 @@ impl Retain {
         }
     }
 
-    fn commit(&mut self, submissions: Vec<Submission>, replies: &mut Vec<Reply>) {
+    fn commit(&mut self, changes: Vec<Change>, replies: &mut Vec<Reply>) {
         let (began, before) = (Instant::now(), self.base.position());
-        let written = self
-            .store
-            .journal
-            .append(submissions.iter().flat_map(|s| &s.entries));
-        if let Err(error) = &written {
+        let cursor = changes.last().and_then(|change| change.cursor);
+        let written = loop {
+            let entries = changes.iter().flat_map(|change| &change.entries);
+            let Err(error) = self
+                .store
+                .journal
+                .append(entries, |head| head.cursor = cursor)
+            else {
+                break Ok(());
+            };
             tracing::error!(%error, "cannot write to the journal");
-        }
-        for Submission {
+            METRICS.write_failures.increment(1);
+            // What is on the journal topic has happened, so a replica can only wait for its disk.
+            if cursor.is_none() {
+                break Err(error);
+            }
+            std::thread::sleep(Duration::from_secs(1));
+        };
+        for Change {
             entries,
             prepared,
             reply,
-        } in submissions
+            ..
+        } in changes
         {
             let result = match &written {
-                Ok(_) => self.apply(entries, prepared),
+                Ok(()) => self.apply(entries, prepared),
                 Err(error) => Err(Error::Unavailable(error.to_string())),
             };
-            replies.push(Box::new(move || _ = reply.send(result)));
+            replies.extend(reply.map(|reply| Box::new(move || _ = reply.send(result)) as Reply));
         }
         Stage::Retain.finished((self.base.position() - before) as usize, began);
     }

@@ -11,7 +11,6 @@ use tokio_util::sync::CancellationToken;
 
 use super::Stream;
 use super::batch::Batch;
-use super::intake::GroupConsumer;
 use super::lease::Lease;
 use crate::error::Result;
 use crate::kafka::Pending;
@@ -43,17 +42,13 @@ pub(super) async fn confirm(
     Ok(())
 }
 
-pub(super) async fn run(
-    stream: Arc<Stream>,
-    consumer: Arc<GroupConsumer>,
-    drained: CancellationToken,
-) -> Result<()> {
+pub(super) async fn run(stream: Arc<Stream>, drained: CancellationToken) -> Result<()> {
     loop {
         let last = tokio::time::timeout(INTERVAL, drained.cancelled())
             .await
             .is_ok();
-        let (stream, consumer) = (stream.clone(), consumer.clone());
-        if let Err(error) = blocking(move || stream.commit(&consumer)).await {
+        let stream = stream.clone();
+        if let Err(error) = blocking(move || stream.commit()).await {
             tracing::warn!(%error, "offsets were not committed; their records may be answered again");
         }
         if last {
@@ -63,33 +58,32 @@ pub(super) async fn run(
 }
 
 impl Stream {
-    fn commit(&self, consumer: &GroupConsumer) -> Result<()> {
-        let (mut offsets, mut moved) = (TopicPartitionList::new(), Vec::new());
-        for lease in consumer.context().leases.held() {
+    fn commit(&self) -> Result<()> {
+        for lease in self.consumer.context().leases.held() {
             if let Some(next) = self.checkpoint(&lease)? {
-                offsets.add_partition_offset(
-                    &self.topics.problems,
-                    lease.partition,
-                    Offset::Offset(next),
-                )?;
-                moved.push((lease, next));
+                self.commit_offset(lease.partition, next)?;
+                lease.progress.lock().mark.committed = next;
             }
-        }
-        if !moved.is_empty() {
-            consumer.commit(&offsets, CommitMode::Sync)?;
-        }
-        for (lease, next) in moved {
-            lease.progress.lock().mark.committed = next;
         }
         Ok(())
     }
 
+    pub(super) fn commit_offset(&self, partition: i32, offset: i64) -> Result<()> {
+        let mut offsets = TopicPartitionList::new();
+        offsets.add_partition_offset(&self.topics.problems, partition, Offset::Offset(offset))?;
+        Ok(self.consumer.commit(&offsets, CommitMode::Sync)?)
+    }
+
     /// Saves the windows that have changed, and returns the offset that may now be committed.
     fn checkpoint(&self, lease: &Lease) -> Result<Option<i64>> {
-        let resume = lease.windows.lock().as_ref().map(|windows| windows.resume);
         let checkpoint = {
             let mut progress = lease.progress.lock();
-            if progress.mark.next == progress.mark.committed || lease.is_revoked() {
+            // Until the records that the saved windows hold are passed, their mark must stand.
+            let caught_up = lease
+                .resume
+                .get()
+                .is_none_or(|&resume| progress.mark.next >= resume);
+            if progress.mark.next == progress.mark.committed || !caught_up || lease.has_ended() {
                 return Ok(None);
             }
             let windows = std::mem::take(&mut progress.windows);
@@ -98,19 +92,10 @@ impl Stream {
                 windows,
             }
         };
-        // Until the records that the saved windows already hold are passed, its mark must stand.
-        if resume.is_some_and(|resume| checkpoint.mark.next > resume)
-            && let Err(error) = self
-                .node
-                .store
-                .checkpoints
-                .save(&self.source(lease), &checkpoint)
-        {
-            let mut progress = lease.progress.lock();
-            let newer = std::mem::replace(&mut progress.windows, checkpoint.windows);
-            progress.windows.extend(newer);
-            return Err(error.into());
+        let next = checkpoint.mark.next;
+        if lease.resume.get().is_some() {
+            self.save_windows(lease, checkpoint)?;
         }
-        Ok(Some(checkpoint.mark.next))
+        Ok(Some(next))
     }
 }

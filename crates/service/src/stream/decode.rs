@@ -1,24 +1,26 @@
 //! From records to questions, advancing each asset's window on the way.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use jiff::Timestamp;
-use precedent_core::{Asset, Event, Trails, limits};
+use precedent_core::{Asset, Event, limits};
 use precedent_formats::{DecodeError, protobuf};
+use precedent_store::StoreError;
 use tokio::sync::mpsc;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
 
 use super::Stream;
 use super::batch::{Batch, Fate, Record, Run};
-use super::lease::{Lease, Windows};
 use crate::config::Encoding;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::metrics::{METRICS, Rejection, Stage};
 use crate::node::{Question, View};
 use crate::work::blocking;
+
+const RETRY: Duration = Duration::from_millis(200);
 
 pub(super) async fn run(
     stream: Arc<Stream>,
@@ -29,13 +31,12 @@ pub(super) async fn run(
         let stream = stream.clone();
         let decoded = blocking(move || {
             let (began, view) = (Instant::now(), stream.node.view());
-            batch.runs.retain(|run| !run.lease.is_revoked());
             let mut questions = Vec::with_capacity(batch.len());
             for run in &mut batch.runs {
                 stream.decode_run(&view, run, &mut questions)?;
             }
             Stage::Decode.finished(batch.len(), began);
-            Ok::<_, crate::Error>((batch, questions))
+            Ok::<_, Error>((batch, questions))
         });
         if next.send(decoded.await?).await.is_err() {
             break;
@@ -46,16 +47,30 @@ pub(super) async fn run(
 
 impl Stream {
     fn decode_run(&self, view: &View, run: &mut Run, questions: &mut Vec<Question>) -> Result<()> {
-        let mut windows = run.lease.windows.lock();
-        if windows.is_none() && view.snapshot.schema().window.is_some() {
-            *windows = Some(self.load_windows(&run.lease)?);
+        if run.lease.has_ended() {
+            return Ok(());
+        }
+        let mut trails = run.lease.trails.lock();
+        if trails.is_none() && view.snapshot.schema().window.is_some() {
+            match self.load_windows(&run.lease) {
+                Ok(loaded) => *trails = Some(loaded),
+                Err(error @ (Error::Kafka(_) | Error::Store(StoreError::Io(_)))) => {
+                    tracing::warn!(%error, partition = run.lease.partition, "cannot load the windows yet");
+                    std::thread::sleep(RETRY);
+                    run.lease.abandon();
+                    return Ok(());
+                }
+                Err(error) => return Err(error),
+            }
         }
         let topic = xxh3_64(self.topics.problems.as_bytes());
         for record in &mut run.records {
             record.fate = Fate::PassedOver;
-            if windows
-                .as_ref()
-                .is_some_and(|windows| record.offset < windows.resume)
+            if run
+                .lease
+                .resume
+                .get()
+                .is_some_and(|&resume| record.offset < resume)
             {
                 continue;
             }
@@ -74,11 +89,8 @@ impl Stream {
             event.time = event
                 .time
                 .or_else(|| Timestamp::from_millisecond(record.timestamp?).ok());
-            if let (Some(windows), Some(asset)) = (windows.as_mut(), event.asset.clone()) {
-                let forgotten =
-                    windows
-                        .trails
-                        .observe(&view.snapshot, &mut event, record.offset as u64);
+            if let (Some(trails), Some(asset)) = (trails.as_mut(), event.asset.clone()) {
+                let forgotten = trails.observe(&view.snapshot, &mut event, record.offset as u64);
                 run.windows.extend(forgotten.map(|asset| (asset, None)));
                 run.windows
                     .insert(asset, Some(event.problem.window.clone()));
@@ -95,40 +107,6 @@ impl Stream {
             Encoding::Json => view.decoder.json(value),
             Encoding::Protobuf => protobuf::decode_event(&view.decoder, value),
         }
-    }
-
-    fn load_windows(&self, lease: &Lease) -> Result<Windows> {
-        let checkpoint = self.node.store.checkpoints.load(&self.source(lease))?;
-        let mut trails = Trails::new(self.node.config.window.assets);
-        let mut windows: Vec<_> = checkpoint
-            .windows
-            .into_iter()
-            .filter_map(|(a, w)| Some((a, w?)))
-            .collect();
-        windows.sort_by_key(|(_, window)| {
-            window.newest_first().next().map(|reading| reading.sequence)
-        });
-        for (asset, window) in windows {
-            let forgotten = trails.restore(asset, window);
-            lease
-                .progress
-                .lock()
-                .windows
-                .extend(forgotten.map(|asset| (asset, None)));
-        }
-        // The checkpoint is ahead if the commit after it was lost. From anywhere else, someone
-        // has moved the group's offset on purpose.
-        let mark = checkpoint.mark;
-        let resume = if (mark.committed..mark.next).contains(&lease.start) {
-            mark.next
-        } else {
-            lease.start
-        };
-        Ok(Windows { trails, resume })
-    }
-
-    pub(super) fn source(&self, lease: &Lease) -> String {
-        format!("{}/{}", self.topics.problems, lease.partition)
     }
 }
 

@@ -4,20 +4,20 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use rdkafka::config::RDKafkaLogLevel;
-use rdkafka::consumer::{BaseConsumer, Consumer, ConsumerContext, Rebalance};
-use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode};
+use rdkafka::consumer::Consumer;
+use rdkafka::error::KafkaResult;
 use rdkafka::message::{BorrowedHeaders, BorrowedMessage};
-use rdkafka::{ClientContext, Message, Offset, Statistics, TopicPartitionList};
+use rdkafka::{Message, Offset, TopicPartitionList};
 use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use super::Stream;
 use super::batch::{Batch, Fate, Record, Run};
-use super::lease::{Lease, Leases};
+use super::group::{GroupConsumer, numbers};
+use super::lease::Lease;
 use crate::error::Result;
-use crate::kafka::Logged;
+use crate::kafka::is_fatal;
 use crate::metrics::METRICS;
 
 const BATCH_RECORDS: usize = 1_000;
@@ -26,55 +26,6 @@ const POLL: Duration = Duration::from_millis(100);
 /// Pausing discards what has been fetched, so a short stall is sat out instead.
 const STALL: Duration = Duration::from_secs(1);
 const LOOKUP: Duration = Duration::from_secs(2);
-
-pub(super) type GroupConsumer = BaseConsumer<Membership>;
-
-#[derive(Default)]
-pub(super) struct Membership {
-    pub leases: Leases,
-}
-
-impl ClientContext for Membership {
-    fn log(&self, level: RDKafkaLogLevel, facility: &str, message: &str) {
-        Logged.log(level, facility, message);
-    }
-
-    fn error(&self, error: KafkaError, reason: &str) {
-        Logged.error(error, reason);
-    }
-
-    fn stats(&self, statistics: Statistics) {
-        let partitions = statistics
-            .topics
-            .values()
-            .flat_map(|topic| topic.partitions.values());
-        let owned = partitions.filter(|partition| partition.desired && partition.ls_offset >= 0);
-        let lag = owned.map(|p| (p.ls_offset - p.committed_offset.max(p.lo_offset).max(0)).max(0));
-        METRICS.consumer_lag.set(lag.sum::<i64>() as f64);
-    }
-}
-
-impl ConsumerContext for Membership {
-    fn pre_rebalance(&self, _: &GroupConsumer, rebalance: &Rebalance<'_>) {
-        match rebalance {
-            Rebalance::Assign(gained) => tracing::info!(partitions = ?numbers(gained), "assigned"),
-            Rebalance::Revoke(lost) => {
-                tracing::info!(partitions = ?numbers(lost), "revoked");
-                numbers(lost)
-                    .into_iter()
-                    .for_each(|partition| self.leases.revoke(partition));
-            }
-            Rebalance::Error(error) => tracing::warn!(%error, "rebalance failed"),
-        }
-    }
-}
-
-fn numbers(list: &TopicPartitionList) -> Vec<i32> {
-    list.elements()
-        .iter()
-        .map(|element| element.partition())
-        .collect()
-}
 
 pub(super) struct Intake {
     consumer: Arc<GroupConsumer>,
@@ -88,17 +39,9 @@ pub(super) struct Intake {
 
 impl Intake {
     pub fn subscribe(stream: &Stream) -> KafkaResult<Self> {
-        let config = &stream.node.config;
-        let mut client = config
-            .kafka
-            .consumer_client(config.kafka.group.as_ref().unwrap_or(&config.name));
-        if client.get("statistics.interval.ms").is_none() {
-            client.set("statistics.interval.ms", "1000");
-        }
-        let consumer: GroupConsumer = client.create_with_context(Membership::default())?;
-        consumer.subscribe(&[&stream.topics.problems])?;
+        stream.consumer.subscribe(&[&stream.topics.problems])?;
         Ok(Self {
-            consumer: Arc::new(consumer),
+            consumer: stream.consumer.clone(),
             topic: stream.topics.problems.clone(),
             reading: HashMap::new(),
             paused: BTreeSet::new(),
@@ -106,14 +49,11 @@ impl Intake {
         })
     }
 
-    pub fn consumer(&self) -> Arc<GroupConsumer> {
-        self.consumer.clone()
-    }
-
     /// Blocks until `stop`, or until the next stage is gone.
     pub fn run(mut self, next: &mpsc::Sender<Batch>, stop: &CancellationToken) -> Result<()> {
         let mut runs = Vec::new();
         while !stop.is_cancelled() && !next.is_closed() {
+            self.rewind();
             // Polling goes on while paused, or the group would take this node for dead.
             let wait = if runs.is_empty() {
                 POLL
@@ -167,6 +107,10 @@ impl Intake {
     fn take(&mut self, message: &BorrowedMessage, runs: &mut Vec<Run>) {
         let (partition, offset) = (message.partition(), message.offset());
         let (lease, expected) = match self.reading.remove(&partition) {
+            Some(abandoned) if abandoned.0.awaits_rewind() => {
+                self.reading.insert(partition, abandoned);
+                return;
+            }
             Some((lease, expected)) if !lease.is_revoked() && offset >= expected => {
                 (lease, expected)
             }
@@ -197,6 +141,23 @@ impl Intake {
             }),
         }
         self.reading.insert(partition, (lease, offset + 1));
+    }
+
+    fn rewind(&mut self) {
+        for (lease, _) in self
+            .reading
+            .values()
+            .filter(|(lease, _)| lease.awaits_rewind())
+        {
+            let offset = Offset::Offset(lease.progress.lock().mark.committed);
+            if self
+                .consumer
+                .seek(&self.topic, lease.partition, offset, LOOKUP)
+                .is_ok()
+            {
+                self.consumer.context().leases.revoke(lease.partition);
+            }
+        }
     }
 
     fn committed(&self, partition: i32) -> Option<i64> {
@@ -256,16 +217,4 @@ impl Intake {
         }
         list
     }
-}
-
-/// Errors after which the consumer would stay alive but read nothing.
-fn is_fatal(error: &KafkaError) -> bool {
-    use RDKafkaErrorCode::{
-        AutoOffsetReset, Fatal, GroupAuthorizationFailed, TopicAuthorizationFailed,
-    };
-    matches!(error, KafkaError::MessageConsumptionFatal(_))
-        || matches!(
-            error.rdkafka_error_code(),
-            Some(Fatal | AutoOffsetReset | GroupAuthorizationFailed | TopicAuthorizationFailed)
-        )
 }

@@ -1,34 +1,49 @@
 //! One spell of owning a partition, and all the state that goes with it.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use precedent_core::Trails;
 use precedent_store::{Checkpoint, Mark};
+
+use crate::kafka::StatePartition;
 
 pub(super) struct Lease {
     pub partition: i32,
     /// The offset of the first record read.
     pub start: i64,
     revoked: AtomicBool,
+    abandoned: AtomicBool,
     /// Loaded by the decode stage when it first needs them.
-    pub windows: Mutex<Option<Windows>>,
+    pub trails: Mutex<Option<Trails>>,
+    /// Set with the trails. Records before this one are in them already.
+    pub resume: OnceLock<i64>,
+    /// Where the windows are saved, among replicas.
+    pub state: OnceLock<StatePartition>,
     /// What has been acknowledged but not yet committed.
     pub progress: Mutex<Checkpoint>,
 }
 
-pub(super) struct Windows {
-    pub trails: Trails,
-    /// Records before this one are in the windows already.
-    pub resume: i64,
-}
-
 impl Lease {
-    /// Work for a revoked lease is dropped: the partition's new owner does it again.
+    /// Work for a lease that has ended is dropped, and whoever holds the next one does it again.
+    pub fn has_ended(&self) -> bool {
+        self.is_revoked() || self.abandoned.load(Ordering::Acquire)
+    }
+
     pub fn is_revoked(&self) -> bool {
         self.revoked.load(Ordering::Acquire)
+    }
+
+    /// Ends the lease although the partition may still be ours, because its windows are in doubt.
+    pub fn abandon(&self) {
+        self.abandoned.store(true, Ordering::Release);
+    }
+
+    /// Whether the partition must be rewound to its committed offset before more is read.
+    pub fn awaits_rewind(&self) -> bool {
+        self.abandoned.load(Ordering::Acquire) && !self.is_revoked()
     }
 }
 
@@ -45,7 +60,10 @@ impl Leases {
             partition,
             start,
             revoked: AtomicBool::new(false),
-            windows: Mutex::new(None),
+            abandoned: AtomicBool::new(false),
+            state: OnceLock::new(),
+            trails: Mutex::new(None),
+            resume: OnceLock::new(),
             progress: Mutex::new(Checkpoint {
                 mark,
                 ..Checkpoint::default()

@@ -7,10 +7,12 @@
 mod batch;
 mod commit;
 mod decode;
+mod group;
 mod intake;
 mod lease;
 mod outcomes;
 mod publish;
+mod windows;
 
 use std::sync::Arc;
 use std::thread::available_parallelism;
@@ -38,6 +40,7 @@ struct Stream {
     node: Arc<Node>,
     topics: Topics,
     sender: Sender,
+    consumer: Arc<group::GroupConsumer>,
 }
 
 pub(crate) async fn run(
@@ -51,13 +54,14 @@ pub(crate) async fn run(
         None => return Ok(()),
     }
     let sender = Sender::new(&node.config.kafka)?;
+    let consumer = Arc::new(group::consumer(&node)?);
     let stream = Arc::new(Stream {
         node,
         topics,
         sender,
+        consumer,
     });
     let intake = Intake::subscribe(&stream)?;
-    let consumer = intake.consumer();
     tracing::info!(topic = stream.topics.problems, "reading events");
     ready.send_replace(true);
 
@@ -73,10 +77,10 @@ pub(crate) async fn run(
     stages.spawn(reason(stream.node.clone(), decoded, to_publish));
     stages.spawn(publish::run(stream.clone(), answered, to_confirm));
     stages.spawn(commit::confirm(published, drained.clone()));
-    stages.spawn(commit::run(stream, consumer.clone(), drained));
+    stages.spawn(commit::run(stream.clone(), drained));
     supervise(stages).await?;
     // Closing leaves the group, so that its partitions move on at once.
-    blocking(move || drop(consumer)).await;
+    blocking(move || drop(stream)).await;
     Ok(())
 }
 

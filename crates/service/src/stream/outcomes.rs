@@ -27,7 +27,12 @@ pub(super) async fn run(stream: Arc<Stream>, stop: CancellationToken) -> Result<
         let announced = node.view().snapshot.announced();
         let (mut through, until) = (announced, Instant::now() + INTERVAL);
         while Instant::now() < until {
-            let waiting = timeout_at(until, node.when(|snapshot| unannounced(snapshot, through)));
+            let waiting = timeout_at(
+                until,
+                node.when_leading(|snapshot| {
+                    unannounced(snapshot, through.max(snapshot.announced()))
+                }),
+            );
             let Some(Ok(batch)) = stop.run_until_cancelled(waiting).await else {
                 break;
             };

@@ -48,7 +48,7 @@ impl Stream {
             let partition = run.lease.partition;
             for record in &run.records {
                 let proposal = matches!(record.fate, Fate::Asked).then(|| proposals.next());
-                if run.lease.is_revoked() {
+                if run.lease.has_ended() {
                     continue;
                 }
                 match (&record.fate, proposal.flatten()) {

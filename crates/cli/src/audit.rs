@@ -1,0 +1,114 @@
+//! Seeing who taught what, and taking it back.
+
+use std::io::{BufWriter, Write, stdout};
+
+use anyhow::Result;
+use precedent_proto::audit_service_client::AuditServiceClient;
+use precedent_proto::{self as pb};
+use prost_types::Timestamp;
+
+use crate::args::{Retract, Target};
+use crate::connection::connect;
+use crate::job::progress_bar;
+
+pub async fn history(target: &Target, evaluator: Option<String>) -> Result<()> {
+    let mut client = AuditServiceClient::new(connect(target).await?);
+    let mut imports = client
+        .list_imports(pb::ListImportsRequest {})
+        .await?
+        .into_inner()
+        .imports;
+    imports.retain(|import| evaluator.as_ref().is_none_or(|name| import.by == *name));
+    let mut imports = imports.into_iter().peekable();
+    let request = pb::ListFeedbackRequest {
+        evaluator: evaluator.unwrap_or_default(),
+        after: 0,
+    };
+    let mut reports = client.list_feedback(request).await?.into_inner();
+
+    let mut out = BufWriter::new(stdout());
+    loop {
+        let next = reports
+            .message()
+            .await?
+            .map(|listed| (listed.feedback.unwrap_or_default(), listed.retraction));
+        let position = next
+            .as_ref()
+            .map_or(u64::MAX, |(report, _)| report.journal_position);
+        while let Some(import) = imports.next_if(|import| import.journal_position < position) {
+            let what = format!("imported {} rows from {}", import.added, import.source);
+            line(
+                &mut out,
+                import.journal_position,
+                import.at,
+                &import.by,
+                &what,
+                import.retraction,
+            )?;
+        }
+        let Some((report, retraction)) = next else {
+            return Ok(out.flush()?);
+        };
+        let verb = match report.verdict() {
+            pb::Verdict::Confirm => "confirmed",
+            pb::Verdict::Reject => "rejected",
+            _ => "corrected to",
+        };
+        let what = format!(
+            "{verb} case {} in feedback {}",
+            report.case_id, report.feedback_id
+        );
+        line(
+            &mut out,
+            position,
+            report.received,
+            &report.evaluator,
+            &what,
+            retraction,
+        )?;
+    }
+}
+
+fn line(
+    out: &mut impl Write,
+    position: u64,
+    at: Option<Timestamp>,
+    who: &str,
+    what: &str,
+    retraction: Option<pb::Retraction>,
+) -> Result<()> {
+    let time = |at: Option<Timestamp>| Timestamp {
+        nanos: 0,
+        ..at.unwrap_or_default()
+    };
+    let undone = retraction.map(|undo| format!(" (retracted by {} at {})", undo.by, time(undo.at)));
+    // Names come from callers, who must not be able to forge a line or steer the terminal.
+    let plain = |text: &str| text.replace(char::is_control, " ");
+    let what = format!("{what}{}", undone.unwrap_or_default());
+    Ok(writeln!(
+        out,
+        "{position}\t{}\t{}\t{}",
+        time(at),
+        plain(who),
+        plain(&what)
+    )?)
+}
+
+pub async fn retract(target: &Target, args: Retract) -> Result<()> {
+    let mut client = AuditServiceClient::new(connect(target).await?);
+    let request = pb::RetractRequest {
+        evaluator: args.evaluator.unwrap_or_default(),
+        feedback_id: args.feedback.unwrap_or_default(),
+        import: args.import.unwrap_or_default(),
+    };
+    let bar = progress_bar("retracting", 0);
+    let done = client.retract(request).await?.into_inner();
+    bar.finish_and_clear();
+    let model = if done.model_replaced {
+        ", and replaced the model that had learned from them"
+    } else {
+        ""
+    };
+    println!("retracted {} lessons{model}", done.lessons);
+    Ok(())
+}
