@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
 use strum::{EnumIter, IntoStaticStr};
 
 use crate::revise::Proposed;
-use crate::{Case, Label, Solution, Value};
+use crate::{Case, Label, Schema, Solution, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, EnumIter, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
@@ -64,7 +65,7 @@ pub struct Cited {
 }
 
 /// Which view of an attribute a reason is about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Aspect {
@@ -72,7 +73,21 @@ pub enum Aspect {
     Reading,
     Mean,
     Deviation,
+    /// The change from one reading to the next, by least squares.
     Trend,
+    /// The current value less what the other attributes predict for it.
+    Residual,
+    ResidualMean,
+    ResidualDeviation,
+}
+
+impl Aspect {
+    pub(crate) fn is_residual(self) -> bool {
+        matches!(
+            self,
+            Self::Residual | Self::ResidualMean | Self::ResidualDeviation
+        )
+    }
 }
 
 /// One attribute's share of the similarity between the problem and a case.
@@ -83,6 +98,32 @@ pub struct Reason {
     pub value: Option<Value>,
     pub case_value: Option<Value>,
     pub contribution: f32,
+}
+
+impl Reason {
+    /// What was compared, such as "deviation of xmv_10 over the last 20 readings".
+    pub fn describe(&self, schema: &Schema) -> String {
+        let name = &self.attribute;
+        let subject = match self.aspect.is_residual() {
+            true => format!("{name}'s departure from what the other readings predict"),
+            false => name.to_string(),
+        };
+        let summary = match self.aspect {
+            Aspect::Reading | Aspect::Residual => return subject,
+            Aspect::Mean | Aspect::ResidualMean => "mean",
+            Aspect::Deviation | Aspect::ResidualDeviation => "deviation",
+            Aspect::Trend => "trend",
+        };
+        let duration = schema.window.and_then(|window| window.duration);
+        let span = match duration.and_then(|duration| SignedDuration::try_from(duration).ok()) {
+            Some(duration) => format!("{duration:#}"),
+            None => format!(
+                "{} readings",
+                schema.window.map_or(1, |window| window.readings)
+            ),
+        };
+        format!("{summary} of {subject} over the last {span}")
+    }
 }
 
 /// The nearest case with another diagnosis, and what separates the problem from it.
@@ -142,11 +183,5 @@ impl Answer {
             solution: self.top().map(|top| top.solution.clone()),
             cited: self.cases.iter().map(|cited| cited.case.id).collect(),
         }
-    }
-}
-
-impl Reason {
-    pub fn describe(&self, _: &crate::Schema) -> String {
-        format!("{} of {}", <&str>::from(self.aspect), self.attribute)
     }
 }

@@ -13,6 +13,7 @@ mod journal;
 pub mod learn;
 pub mod limits;
 pub mod maintain;
+mod model;
 mod problem;
 mod retrieve;
 mod reuse;
@@ -29,6 +30,7 @@ pub use answer::{Answer, Aspect, Candidate, Cited, Contrast, Detail, Reason, Sta
 pub use case::{Case, CaseId, Evidence, Lesson, Outcome, State};
 pub use casebase::{Applied, CaseBase, ImportReport, Imported, Learned, Refusal};
 pub use journal::{Cover, Entry, Import, Position, Retraction, Row, Target};
+pub use model::Model;
 pub use precedent_index::{Merge, Merged};
 pub use problem::{Event, Flaw, Gap, Problem};
 pub use retrieve::Retriever;
@@ -36,7 +38,6 @@ pub use revise::{Feedback, Verdict};
 pub use schema::{
     Attribute, Field, FieldKind, Kind, Reasoning, Schema, SchemaError, Similarity, WindowSpec,
 };
-pub use similarity::Model;
 pub use snapshot::Snapshot;
 pub use solution::Solution;
 pub use trails::Trails;

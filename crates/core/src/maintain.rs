@@ -61,7 +61,7 @@ pub fn plan(snapshot: &Snapshot) -> Plan {
 
 /// The neighbours that could answer for `case`, nearest first.
 fn able_to_cover(snapshot: &Snapshot, case: &Case) -> Vec<CaseId> {
-    let query = snapshot.retriever.query(&case.problem);
+    let query = snapshot.retriever.locate(case);
     let neighbours = snapshot
         .retriever
         .nearest_where(&query, UNANIMOUS, |id| id != case.id);
@@ -75,8 +75,10 @@ fn able_to_cover(snapshot: &Snapshot, case: &Case) -> Vec<CaseId> {
         return Vec::new();
     }
     // Well within reach, so that the archived problem does not turn unknown.
+    let diagnosis = case.solution.get(snapshot.schema().diagnosis());
+    let reach = diagnosis.map_or(0.0, |value| snapshot.model().judge.reach_of(value));
     let near = neighbours
         .iter()
-        .filter(|neighbour| neighbour.distance <= snapshot.model().reach / 2.0);
+        .filter(|neighbour| neighbour.distance <= reach / 2.0);
     near.map(|neighbour| CaseId(neighbour.id)).collect()
 }

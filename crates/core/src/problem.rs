@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use strum::{EnumIter, IntoStaticStr};
 
 use crate::digest::bits;
-use crate::{Asset, Attribute, Kind, Label, Schema, Value, Window};
+use crate::{Asset, Attribute, Kind, Label, Reading, Schema, Value, Window};
 
 /// The values that describe one situation. Any of them may be missing.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -76,6 +76,31 @@ impl Problem {
 
     pub fn has(&self, attribute: &Attribute) -> bool {
         self.label(attribute).is_some() || self.number(attribute).is_some()
+    }
+
+    /// The problem as if these attributes had never been reported.
+    pub(crate) fn without(&self, attributes: &[&Attribute]) -> Self {
+        let (labels, numbers): (Vec<&Attribute>, Vec<_>) =
+            attributes.iter().partition(|a| a.kind.is_label());
+        let blank = |values: &[f64]| -> Arc<[f64]> {
+            let kept = |slot| numbers.iter().all(|attribute| attribute.slot() != slot);
+            (0..values.len())
+                .map(|slot| if kept(slot) { values[slot] } else { f64::NAN })
+                .collect()
+        };
+        let readings = self.window.newest_first().map(|reading| Reading {
+            numbers: blank(&reading.numbers),
+            ..*reading
+        });
+        let mut problem = Self {
+            numbers: blank(&self.numbers),
+            labels: self.labels.clone(),
+            window: Window::from_newest_first(readings.collect()),
+        };
+        for attribute in labels {
+            problem.labels.get_mut(attribute.slot()).map(Option::take);
+        }
+        problem
     }
 
     pub(crate) fn numbers(&self) -> &Arc<[f64]> {

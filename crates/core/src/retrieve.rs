@@ -2,19 +2,29 @@
 
 use std::sync::Arc;
 
-use precedent_index::{Index, Neighbour};
+use precedent_index::{Column, Index, Metric, Neighbour, Norm};
 
 use crate::digest::digest;
-use crate::similarity::Codes;
-use crate::{Case, CaseId, Model, Problem, Schema};
+use crate::similarity::{Codes, HAIR, Placed};
+use crate::{Attribute, Case, CaseId, Label, Model, Problem, Schema, Value};
 
 /// Following more changes than this, and than a quarter of the index, is slower than rebuilding.
 const FEW_CHANGES: usize = 256;
+/// How many corrections with nearly a problem's readings are checked against the rest of it.
+const CLOSE_CORRECTIONS: usize = 4;
 
 /// A problem as the index sees it.
 pub(crate) struct Query {
     partition: u64,
-    pub point: Vec<f32>,
+    /// Under drift, the point ends with its place in time.
+    pub placed: Placed,
+}
+
+/// The cases that one diagnosis has had, whatever has become of them.
+#[derive(Clone, Copy)]
+pub(crate) struct Record {
+    pub first: CaseId,
+    pub cases: usize,
 }
 
 #[derive(Clone)]
@@ -23,6 +33,14 @@ pub struct Retriever {
     model: Arc<Model>,
     codes: Codes,
     index: Index,
+    /// The active corrections by their plain readings. Trees have steps, so problems a hair apart
+    /// may be far apart in a learned space, and a correction must still reach them.
+    corrections: Index,
+    diagnoses: imbl::HashMap<Label, Record>,
+    /// The id of the next case, which is the present as far as drift goes.
+    next: CaseId,
+    /// Under drift, how far apart in time two consecutive cases are.
+    pace: Option<f64>,
     /// How many of the case base's changes the index reflects.
     followed: usize,
 }
@@ -34,23 +52,59 @@ impl Retriever {
         cases: &imbl::Vector<Arc<Case>>,
         followed: usize,
     ) -> Self {
-        let metric = model.metric(&schema);
-        let mut codes = Codes::default();
-        let (mut ids, mut partitions) = (Vec::new(), Vec::new());
-        let mut points = Vec::with_capacity(cases.len() * metric.width());
-        for case in cases.iter().filter(|case| case.is_active()) {
-            codes.admit(&schema, &case.problem);
-            ids.push(case.id.0);
-            partitions.push(partition(&schema, &case.problem));
-            points.extend(model.embed(&schema, &codes, &case.problem));
-        }
-        Self {
-            index: Index::build(metric, &ids, &partitions, &points),
+        let mut retriever = Self::over(
             schema,
             model,
-            codes,
-            followed,
+            cases.iter().map(|case| (&**case, case.is_active())),
+        );
+        retriever.followed = followed;
+        for case in cases.iter().filter(|case| case.is_active()) {
+            retriever.note_correction(case);
         }
+        retriever.corrections.settle();
+        retriever
+    }
+
+    /// Takes cases in order of id, each with whether it is to be indexed.
+    pub(crate) fn over<'a>(
+        schema: Arc<Schema>,
+        model: Arc<Model>,
+        cases: impl ExactSizeIterator<Item = (&'a Case, bool)>,
+    ) -> Self {
+        let mut metric = model.space.metric();
+        let pace = model.horizon.map(|horizon| {
+            metric = Metric::new(metric.norm(), [metric.columns(), &[Column::PLAIN]].concat());
+            let length = match metric.norm() {
+                Norm::Euclidean => model.space.spread().sqrt(),
+                Norm::Manhattan => model.space.spread(),
+            };
+            f64::from(length / horizon)
+        });
+        let readings = vec![Column::PLAIN; model.space.features.signals.gauges().len()];
+        let mut retriever = Self {
+            schema,
+            model,
+            codes: Codes::default(),
+            index: Index::new(metric.clone()),
+            corrections: Index::new(Metric::new(Norm::Euclidean, readings)),
+            diagnoses: imbl::HashMap::new(),
+            next: CaseId(0),
+            pace,
+            followed: 0,
+        };
+        let (mut ids, mut partitions) = (Vec::new(), Vec::new());
+        let mut points = Vec::with_capacity(cases.len() * metric.width());
+        for (case, indexed) in cases {
+            retriever.admit(case);
+            if indexed {
+                let query = retriever.locate(case);
+                ids.push(case.id.0);
+                partitions.push(query.partition);
+                points.extend(query.placed.point);
+            }
+        }
+        retriever.index = Index::build(metric, &ids, &partitions, &points);
+        retriever
     }
 
     /// Catches up with `changes`, or gives up where building anew is quicker.
@@ -65,27 +119,95 @@ impl Retriever {
         }
         for id in behind {
             let case = &cases[id.place()];
+            self.admit(case);
             self.index.remove(id.0);
+            self.corrections.remove(id.0);
             if case.is_active() {
-                self.codes.admit(&self.schema, &case.problem);
-                let query = self.query(&case.problem);
-                self.index.insert(id.0, query.partition, &query.point);
+                let query = self.locate(case);
+                self.index
+                    .insert(id.0, query.partition, &query.placed.point);
+                self.note_correction(case);
             }
         }
+        self.corrections.settle();
         self.followed = changes.len();
         Some(self)
     }
 
-    pub(crate) fn query(&self, problem: &Problem) -> Query {
-        Query {
-            partition: partition(&self.schema, problem),
-            point: self.model.embed(&self.schema, &self.codes, problem),
+    fn admit(&mut self, case: &Case) {
+        if case.id < self.next {
+            return;
         }
+        self.next = CaseId(case.id.0 + 1);
+        self.codes.admit(&self.schema, &case.problem);
+        if let Some(Value::Label(diagnosis)) = case.solution.get(self.schema.diagnosis()) {
+            let fresh = Record {
+                first: case.id,
+                cases: 0,
+            };
+            self.diagnoses
+                .entry(diagnosis.clone())
+                .or_insert(fresh)
+                .cases += 1;
+        }
+    }
+
+    fn note_correction(&mut self, case: &Case) {
+        if case.evidence().corrected {
+            let (labels, readings) = self.plainly(&case.problem);
+            self.corrections.insert(case.id.0, labels, &readings);
+        }
+    }
+
+    /// A digest of what is compared for equality, and the readings in scale units.
+    fn plainly(&self, problem: &Problem) -> (u64, Vec<f32>) {
+        let attributes = self.schema.attributes().iter();
+        let exact = attributes.filter(|a| a.must_match || a.weight > 0.0 && a.kind.is_label());
+        let gauges = self.model.space.features.signals.gauges().iter();
+        (
+            key(exact, problem),
+            gauges.map(|gauge| gauge.read(problem.numbers())).collect(),
+        )
+    }
+
+    /// A problem that arises now.
+    pub(crate) fn query(&self, problem: &Problem) -> Query {
+        self.query_at(problem, self.next)
+    }
+
+    /// A case's problem, at the time it was retained.
+    pub(crate) fn locate(&self, case: &Case) -> Query {
+        self.query_at(&case.problem, case.id)
+    }
+
+    fn query_at(&self, problem: &Problem, at: CaseId) -> Query {
+        let mut placed = self.model.space.place(&self.schema, &self.codes, problem);
+        placed.point.extend(self.moment(at));
+        let matched = self.schema.attributes().iter().filter(|a| a.must_match);
+        Query {
+            partition: key(matched, problem),
+            placed,
+        }
+    }
+
+    /// Counted from when the model was fitted, so that recent cases keep their precision.
+    fn moment(&self, id: CaseId) -> Option<f32> {
+        Some(((id.0 as f64 - self.model.fitted_on as f64) * self.pace?) as f32)
+    }
+
+    /// The part of a case's distance from `query` that is owed to its age.
+    pub(crate) fn age(&self, query: &Query, id: CaseId) -> f32 {
+        self.moment(id).map_or(0.0, |then| {
+            let column = query.placed.point.len() - 1;
+            self.index
+                .metric()
+                .term(column, query.placed.point[column], then)
+        })
     }
 
     /// The `k` nearest active cases that match on every must-match attribute. Ties go to the older.
     pub(crate) fn nearest(&self, query: &Query, k: usize) -> Vec<Neighbour> {
-        self.index.search(query.partition, &query.point, k)
+        self.index.search(query.partition, &query.placed.point, k)
     }
 
     pub(crate) fn nearest_where(
@@ -95,7 +217,43 @@ impl Retriever {
         keep: impl Fn(CaseId) -> bool,
     ) -> Vec<Neighbour> {
         self.index
-            .search_where(query.partition, &query.point, k, |id| keep(CaseId(id)))
+            .search_where(query.partition, &query.placed.point, k, |id| {
+                keep(CaseId(id))
+            })
+    }
+
+    /// The corrected case that is practically this problem, if there is one.
+    pub(crate) fn ruling(
+        &self,
+        cases: &imbl::Vector<Arc<Case>>,
+        problem: &Problem,
+        query: &Query,
+    ) -> Option<Neighbour> {
+        if self.corrections.is_empty() {
+            return None;
+        }
+        let (labels, readings) = self.plainly(problem);
+        let mut close = self
+            .corrections
+            .search(labels, &readings, CLOSE_CORRECTIONS);
+        close.retain(|neighbour| neighbour.distance <= HAIR * HAIR * readings.len() as f32);
+        close.into_iter().find_map(|Neighbour { id, .. }| {
+            let case = &cases[CaseId(id).place()];
+            let (asked, ruled) = (&query.placed, self.locate(case).placed);
+            let applies = self
+                .model
+                .space
+                .features
+                .within_a_hair(&asked.profile, &ruled.profile);
+            (applies && !case.evidence().warns()).then(|| Neighbour {
+                id,
+                distance: self.index.metric().distance(&asked.point, &ruled.point),
+            })
+        })
+    }
+
+    pub(crate) fn record(&self, diagnosis: &Label) -> Option<Record> {
+        self.diagnoses.get(diagnosis).copied()
     }
 
     pub(crate) fn schema(&self) -> &Arc<Schema> {
@@ -119,9 +277,8 @@ impl Retriever {
     }
 }
 
-fn partition(schema: &Schema, problem: &Problem) -> u64 {
-    let matched = schema.attributes().iter().filter(|a| a.must_match);
-    matched.fold(0, |key, attribute| {
+fn key<'a>(attributes: impl Iterator<Item = &'a Attribute>, problem: &Problem) -> u64 {
+    attributes.fold(0, |key, attribute| {
         digest(&(key, problem.get(attribute))) as u64
     })
 }

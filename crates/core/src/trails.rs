@@ -1,12 +1,14 @@
 use std::num::NonZeroUsize;
+use std::sync::Arc;
 
 use lru::LruCache;
 
+use crate::similarity::Running;
 use crate::{Asset, Event, Reading, Snapshot, Window};
 
 /// The window of each asset in one source of events: a file, a call or a Kafka partition.
 pub struct Trails {
-    windows: LruCache<Asset, Window>,
+    windows: LruCache<Asset, (Window, Running)>,
 }
 
 impl Trails {
@@ -30,13 +32,20 @@ impl Trails {
         event: &mut Event,
         sequence: u64,
     ) -> Option<Asset> {
-        let capacity = snapshot.schema().window?.readings;
-        self.advance(event, sequence, capacity)
+        let spec = snapshot.schema().window?;
+        let forgotten = self.advance(event, sequence, spec.readings);
+        let (window, running) = self.windows.peek_mut(event.asset.as_ref()?)?;
+        let signals = &snapshot.model().space.features.signals;
+        event.problem.window.summary =
+            Some(Arc::new(running.follow(window, signals, spec.duration)));
+        forgotten
     }
 
     /// Takes up a window that was checkpointed.
     pub fn restore(&mut self, asset: Asset, window: Window) -> Option<Asset> {
-        let replaced = self.windows.push(asset.clone(), window);
+        let replaced = self
+            .windows
+            .push(asset.clone(), (window, Running::default()));
         replaced.map(|(old, _)| old).filter(|old| *old != asset)
     }
 
@@ -52,7 +61,7 @@ impl Trails {
         if !self.windows.contains(asset) {
             forgotten = self.restore(asset.clone(), Window::default());
         }
-        let window = self.windows.get_mut(asset)?;
+        let (window, _) = self.windows.get_mut(asset)?;
         window.push(reading, capacity);
         event.problem.window = window.clone();
         forgotten

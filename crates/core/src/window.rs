@@ -3,10 +3,12 @@
 use std::fmt;
 use std::iter::successors;
 use std::sync::Arc;
+use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::similarity::Summary;
 use crate::{Event, Kind, Label, Schema, Value};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -39,6 +41,14 @@ impl Reading {
         })
     }
 
+    /// Whether `earlier` is known to be no more than `duration` before this reading.
+    pub(crate) fn is_within(&self, duration: Option<Duration>, earlier: &Self) -> bool {
+        duration.is_none_or(|duration| {
+            let times = self.time.zip(earlier.time);
+            times.is_some_and(|(now, then)| now.duration_since(then).unsigned_abs() <= duration)
+        })
+    }
+
     fn precedes(&self, other: &Self) -> bool {
         let in_time = self.time.zip(other.time).is_none_or(|(a, b)| a <= b);
         in_time && self.sequence < other.sequence
@@ -61,6 +71,8 @@ pub struct Window {
     current: Option<Arc<Link>>,
     previous: Option<Arc<Link>>,
     len: usize,
+    /// Saves a pass over the readings where a trail kept running sums. It is never stored.
+    pub(crate) summary: Option<Arc<Summary>>,
 }
 
 impl Window {
@@ -110,10 +122,11 @@ impl Window {
             depth: earlier.as_ref().map_or(0, |link| link.depth) + 1,
             earlier,
         }));
+        self.summary = None;
         self.len = capacity.min(self.len + 1);
     }
 
-    fn from_newest_first(readings: Vec<Reading>) -> Self {
+    pub(crate) fn from_newest_first(readings: Vec<Reading>) -> Self {
         let mut window = Self::default();
         for reading in readings.into_iter().rev() {
             window.append(reading, usize::MAX);

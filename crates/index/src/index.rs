@@ -99,6 +99,12 @@ impl Index {
         self.shards.iter_mut().any(|shard| shard.remove(id))
     }
 
+    /// The point that a case was inserted with, if it is present.
+    pub fn point(&self, id: u64) -> Option<&[f32]> {
+        let in_shards = self.shards.iter().find_map(|shard| shard.point(id));
+        in_shards.or_else(|| Some(self.tail.cases().find(|case| case.id == id)?.point))
+    }
+
     /// The `k` cases of `partition` that are nearest to `query`, ascending by distance and id.
     pub fn search(&self, partition: u64, query: &[f32], k: usize) -> Vec<Neighbour> {
         self.search_where(partition, query, k, |_| true)

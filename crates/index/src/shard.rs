@@ -70,10 +70,18 @@ impl Shard {
     }
 
     pub fn remove(&mut self, id: u64) -> bool {
+        self.slot(id).is_some_and(|slot| self.removed.insert(slot))
+    }
+
+    pub fn point(&self, id: u64) -> Option<&[f32]> {
+        let slot = self.slot(id).filter(|&slot| !self.removed.contains(slot))?;
+        Some(self.contents.rows.case(slot, 0).point)
+    }
+
+    fn slot(&self, id: u64) -> Option<usize> {
         let Contents { rows, by_id, .. } = &*self.contents;
-        by_id
-            .binary_search_by_key(&id, |&slot| rows.ids()[slot as usize])
-            .is_ok_and(|at| self.removed.insert(by_id[at] as usize))
+        let at = by_id.binary_search_by_key(&id, |&slot| rows.ids()[slot as usize]);
+        at.ok().map(|at| by_id[at] as usize)
     }
 
     /// Whether both come from the same build, whatever has been removed from either.

@@ -1,11 +1,50 @@
-//! Fitting a model to the cases.
+//! Fitting a model to the cases: a few candidates, chosen between and calibrated on held-out cases.
+
+mod boost;
+mod calibrate;
+mod discriminant;
+mod drift;
+mod features;
+mod gaps;
+mod lessons;
+mod sample;
+mod select;
+mod space;
+mod split;
+mod stats;
+mod trial;
 
 use std::sync::Arc;
 
-use crate::{Model, Problem, Snapshot};
+use serde::{Deserialize, Serialize};
+use strum::Display;
 
-const SAMPLE: usize = 20_000;
-const PROBES: usize = 1_000;
+use self::sample::Example;
+use crate::reuse::{Judge, Voting};
+use crate::similarity::Space;
+use crate::{Model, Problem, Schema, Snapshot};
+
+/// With fewer cases than this, nothing is validated and only the scales are fitted.
+const FEWEST_TO_VALIDATE: usize = 40;
+
+/// How a similarity is arrived at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display)]
+pub(crate) enum Method {
+    #[strum(to_string = "declared similarity")]
+    Declared,
+    #[strum(to_string = "boosted trees")]
+    Trees,
+    #[strum(to_string = "boosted trees with residuals")]
+    ResidualTrees,
+    #[strum(to_string = "discriminant curves with residuals")]
+    Discriminant,
+}
+
+impl Method {
+    fn uses_residuals(self) -> bool {
+        matches!(self, Self::ResidualTrees | Self::Discriminant)
+    }
+}
 
 /// Whether enough has changed since the last attempt, made at `tried` cases, to learn again.
 pub fn due(snapshot: &Snapshot, tried: usize) -> bool {
@@ -13,34 +52,54 @@ pub fn due(snapshot: &Snapshot, tried: usize) -> bool {
     snapshot.cases().len() > known + known / 5
 }
 
-/// A model that should replace the live one, if one is found.
+/// A model that should replace the live one, if one is found. The same cases give the same model.
 pub fn learn(snapshot: &Snapshot) -> Option<Model> {
     let count = snapshot.cases().len();
-    let step = count.div_ceil(SAMPLE).max(1);
-    let sample: Vec<&Problem> = snapshot
-        .cases()
-        .step_by(step)
-        .map(|case| &case.problem)
-        .collect();
-    if sample.is_empty() {
+    let examples = sample::of(snapshot);
+    if examples.is_empty() || count == snapshot.model().fitted_on {
         return None;
     }
-    let mut model = Model::scaled(snapshot.schema(), &sample);
-    model.fitted_on = count;
-
-    let retriever = snapshot.prepare(Arc::new(model.clone()));
-    let probes = snapshot.cases().step_by(count.div_ceil(PROBES));
-    let mut gaps: Vec<f32> = probes
-        .filter_map(|case| {
-            retriever
-                .nearest_where(&retriever.query(&case.problem), 1, |id| id != case.id)
-                .pop()
-        })
-        .map(|nearest| nearest.distance)
-        .collect();
-    gaps.sort_by(f32::total_cmp);
-    if let Some(&usual) = gaps.get(gaps.len() * 95 / 100).filter(|gap| **gap > 0.0) {
-        model.reach = 3.0 * usual;
+    let validated =
+        (examples.len() >= FEWEST_TO_VALIDATE).then(|| select::best(snapshot, &examples));
+    match validated.flatten() {
+        Some(winner) => winner.beats_live().then(|| winner.finish()).flatten(),
+        None => Some(Model::declared(snapshot.schema(), &examples, count)),
     }
-    Some(model)
+}
+
+impl Model {
+    /// The model of a case base that has not been learned from yet.
+    pub(crate) fn unfitted(schema: &Schema) -> Self {
+        Self::declared(schema, &[], 0)
+    }
+
+    fn declared(schema: &Schema, examples: &[Example], fitted_on: usize) -> Self {
+        let problems = problems(examples);
+        let features = features::fit(schema, &problems, Method::Declared);
+        let space = space::declared(schema, features, &problems);
+        Self::plain(schema, Arc::new(space), Method::Declared, fitted_on)
+    }
+
+    /// A model with this space that is neither tuned nor calibrated.
+    fn plain(schema: &Schema, space: Arc<Space>, method: Method, fitted_on: usize) -> Self {
+        Self {
+            space,
+            voting: Voting {
+                neighbours: schema.reasoning.neighbours.unwrap_or(5),
+                damping: 1.0,
+            },
+            horizon: None,
+            judge: Judge::default(),
+            fitted_on,
+            method,
+            score: None,
+        }
+    }
+}
+
+fn problems<'a>(examples: &[Example<'a>]) -> Vec<&'a Problem> {
+    examples
+        .iter()
+        .map(|example| &example.case.problem)
+        .collect()
 }

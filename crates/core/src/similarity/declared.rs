@@ -2,19 +2,20 @@
 //!
 //! `weighted` is the weighted mean of `1 - |difference| / range`, which stops at 0. `euclidean`
 //! is the share of the squared distance to a typical case that this case closes. Either way each
-//! attribute is one column of the index, and similarity is a sum over columns.
+//! attribute, and each summary of its window, is one column of the index, and
+//! similarity is a sum over columns.
 
 use std::collections::HashMap;
 
 use precedent_index::{Column, Metric, Norm};
 use serde::{Deserialize, Serialize};
 
-use super::Codes;
-use super::scale::Scale;
+use super::scale::{FURTHEST, Scale};
+use super::{Codes, Features, Seen, Source, most_telling};
 use crate::{Aspect, Attribute, Kind, Problem, Reason, Schema, Similarity, Value};
 
-/// Readings beyond this many scale units are all just far, which keeps sums within `f32`.
-const FURTHEST: f64 = 1e4;
+/// The range of a window summary, in standard deviations.
+const SUMMARY_RANGE: f64 = 6.0;
 /// The mean squared difference between two standardised values, taken as the cost of a mismatch.
 const MISMATCH: f32 = 2.0;
 
@@ -22,14 +23,16 @@ const MISMATCH: f32 = 2.0;
 enum Measure {
     /// A coordinate is `(value - centre) / unit`; `spread` is the cases' deviation in such units.
     Linear { centre: f64, unit: f64, spread: f32 },
-    /// `variety` is the chance that two cases differ.
-    Equality { variety: f32 },
+    /// `variety` is the chance that two cases differ, and `gappy` says that some lack a value.
+    Equality { variety: f32, gappy: bool },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Local {
     /// The attribute's place in the schema.
     attribute: usize,
+    /// The feature that is compared, where that is a window summary rather than the value.
+    summary: Option<usize>,
     weight: f32,
     measure: Measure,
 }
@@ -41,15 +44,23 @@ pub(crate) struct Declared {
 }
 
 impl Declared {
-    pub fn fit(schema: &Schema, sample: &[&Problem]) -> Self {
+    pub fn fit(schema: &Schema, features: &Features, sample: &[&Problem]) -> Self {
         let weighted = schema.reasoning.similarity == Similarity::Weighted;
-        let compared = schema.attributes().iter().enumerate();
-        let locals = compared
-            .filter(|(_, attribute)| attribute.weight > 0.0 && !attribute.must_match)
-            .map(|(place, attribute)| Local {
+        let attributes = schema.attributes();
+        let values = (0..attributes.len()).map(|place| (place, None));
+        let summaries = (features.list.iter().enumerate())
+            .filter(|(_, feature)| matches!(feature.source, Source::Moment(..)))
+            .map(|(place, feature)| (feature.attribute, Some(place)));
+        let locals = (values.chain(summaries))
+            .filter(|&(place, _)| attributes[place].weight > 0.0 && !attributes[place].must_match)
+            .map(|(place, summary)| Local {
                 attribute: place,
-                weight: attribute.weight as f32,
-                measure: Measure::fit(attribute, sample, weighted),
+                summary,
+                weight: attributes[place].weight as f32,
+                measure: match summary {
+                    Some(_) => Measure::standardised(weighted),
+                    None => Measure::fit(&attributes[place], sample, weighted),
+                },
             });
         Self {
             weighted,
@@ -57,18 +68,18 @@ impl Declared {
         }
     }
 
-    pub fn metric(&self, _schema: &Schema) -> Metric {
+    pub fn metric(&self) -> Metric {
         let column = |local: &Local| {
             let (cap, case_gap) = match (&local.measure, self.weighted) {
                 (_, true) => (1.0, 0.5),
                 (Measure::Linear { .. }, false) => (f32::INFINITY, MISMATCH),
                 (Measure::Equality { .. }, false) => (MISMATCH, MISMATCH / 2.0),
             };
-            // What the query lacks is left out; what only the case lacks is no match.
+            // What only the case lacks is no match.
             Column {
                 cap: cap * local.weight,
                 case_gap: case_gap * local.weight,
-                query_gap: 0.0,
+                query_gap: self.query_gap(local),
             }
         };
         let norm = if self.weighted {
@@ -79,12 +90,25 @@ impl Declared {
         Metric::new(norm, self.locals.iter().map(column).collect())
     }
 
-    pub fn embed(&self, schema: &Schema, codes: &Codes, problem: &Problem) -> Vec<f32> {
+    /// What the query lacks is left out, unless cases lack that category too: then a case with
+    /// the same gap is the better match.
+    fn query_gap(&self, local: &Local) -> f32 {
+        match (&local.measure, self.weighted) {
+            (Measure::Equality { gappy: true, .. }, false) => local.weight * MISMATCH / 2.0,
+            _ => 0.0,
+        }
+    }
+
+    pub fn embed(&self, schema: &Schema, codes: &Codes, (problem, profile): Seen) -> Vec<f32> {
         let coordinate = |local: &Local| {
             let attribute = &schema.attributes()[local.attribute];
             let plain = match local.measure {
                 Measure::Linear { centre, unit, .. } => {
-                    ((problem.number(attribute)? - centre) / unit).clamp(-FURTHEST, FURTHEST)
+                    let number = match local.summary {
+                        Some(feature) => profile.get(feature)?.into(),
+                        None => problem.number(attribute)?,
+                    };
+                    ((number - centre) / unit).clamp(-FURTHEST, FURTHEST)
                 }
                 // Codes are two apart, so that any mismatch reaches the column's cap.
                 Measure::Equality { .. } => match problem.label(attribute) {
@@ -113,46 +137,53 @@ impl Declared {
         parts.sum::<f32>().max(f32::MIN_POSITIVE)
     }
 
+    pub fn spread(&self) -> f32 {
+        let parts = self.locals.iter().map(|local| self.typical(local, 0.0));
+        parts.sum::<f32>().max(f32::MIN_POSITIVE)
+    }
+
+    pub fn lacking(&self, query: &[f32]) -> f32 {
+        let weights = self.locals.iter().map(|local| local.weight);
+        let gaps = weights.clone().zip(query).filter(|(_, at)| at.is_nan());
+        gaps.map(|(weight, _)| weight).sum::<f32>() / weights.sum::<f32>().max(f32::MIN_POSITIVE)
+    }
+
     pub fn reasons(
         &self,
-        schema: &Schema,
-        metric: &Metric,
-        (problem, query): (&Problem, &[f32]),
-        (case, point): (&Problem, &[f32]),
+        (schema, features, metric): (&Schema, &Features, &Metric),
+        (query, at): (Seen, &[f32]),
+        (case, point): (Seen, &[f32]),
         most: usize,
     ) -> Vec<Reason> {
-        let term = |column: usize| metric.term(column, query[column], point[column]);
-        // Agreement on what all cases share says little, however similar it makes them.
-        let present = (0..query.len()).filter(|&column| !query[column].is_nan());
-        let mut telling: Vec<(usize, f32)> = present
-            .map(|column| {
-                (
-                    column,
-                    self.typical(&self.locals[column], query[column]) - term(column),
-                )
-            })
-            .collect();
-        telling.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let term = |column: usize| metric.term(column, at[column], point[column]);
+        let present = (0..self.locals.len())
+            .filter(|&column| self.part(&self.locals[column], at[column]) > 0.0);
+        let gained = |column: usize| self.typical(&self.locals[column], at[column]) - term(column);
+        let parts = present.map(|column| (column, gained(column))).collect();
 
-        let whole = self.whole(query);
+        let whole = self.whole(at);
         let reason = |(column, _): (usize, f32)| {
             let local = &self.locals[column];
             let attribute = &schema.attributes()[local.attribute];
-            Reason {
-                attribute: attribute.name.clone(),
-                aspect: Aspect::Reading,
-                value: problem.get(attribute),
-                case_value: case.get(attribute),
-                contribution: (self.part(local, query[column]) - term(column)) / whole,
+            let contribution = (self.part(local, at[column]) - term(column)) / whole;
+            match local.summary {
+                Some(feature) => features.reason(schema, feature, query, case, contribution),
+                None => Reason {
+                    attribute: attribute.name.clone(),
+                    aspect: Aspect::Reading,
+                    value: query.0.get(attribute),
+                    case_value: case.0.get(attribute),
+                    contribution,
+                },
             }
         };
-        telling.into_iter().take(most).map(reason).collect()
+        most_telling(parts, most).map(reason).collect()
     }
 
     /// One column's part of [`Self::whole`].
     fn part(&self, local: &Local, at: f32) -> f32 {
         match (at.is_nan(), self.weighted) {
-            (true, _) => 0.0,
+            (true, _) => self.query_gap(local),
             (false, true) => local.weight,
             (false, false) => self.typical(local, at),
         }
@@ -161,17 +192,27 @@ impl Declared {
     /// About the term between coordinate `at` and a case drawn at random.
     fn typical(&self, local: &Local, at: f32) -> f32 {
         match (&local.measure, self.weighted) {
+            _ if at.is_nan() => self.query_gap(local),
             (Measure::Linear { spread, .. }, true) => {
                 at.hypot(spread * local.weight).min(local.weight)
             }
             (Measure::Linear { spread, .. }, false) => at * at + spread * spread * local.weight,
-            (Measure::Equality { variety }, true) => variety * local.weight,
-            (Measure::Equality { variety }, false) => variety * MISMATCH * local.weight,
+            (Measure::Equality { variety, .. }, true) => variety * local.weight,
+            (Measure::Equality { variety, .. }, false) => variety * MISMATCH * local.weight,
         }
     }
 }
 
 impl Measure {
+    fn standardised(weighted: bool) -> Self {
+        let unit = if weighted { SUMMARY_RANGE } else { 1.0 };
+        Self::Linear {
+            centre: 0.0,
+            unit,
+            spread: (1.0 / unit) as f32,
+        }
+    }
+
     fn fit(attribute: &Attribute, sample: &[&Problem], weighted: bool) -> Self {
         if matches!(attribute.kind, Kind::Category | Kind::Boolean) {
             let mut counts = HashMap::<Value, u64>::new();
@@ -183,6 +224,7 @@ impl Measure {
             let same = counts.values().map(|count| count * count).sum::<u64>() as f32;
             return Self::Equality {
                 variety: 1.0 - same / (total * total),
+                gappy: total <= sample.len() as f32,
             };
         }
         let values = sample

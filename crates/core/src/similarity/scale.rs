@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+/// Readings beyond this many scale units are all just far, which keeps sums within `f32`.
+pub(crate) const FURTHEST: f64 = 1e4;
 /// Readings further than this many times the 10th-to-90th percentile range beyond it are wild.
 const FENCE: f64 = 3.0;
 

@@ -2,6 +2,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use precedent_core::*;
+use proptest::test_runner::{Config, RngSeed};
 
 /// A case base of pumps, with `temperature` and `vibration` first in every schema.
 pub struct Pumps {
@@ -19,6 +20,14 @@ pub fn schema(
     let mut schema = Schema::new([numbers.to_vec(), extra].concat(), fields.collect()).unwrap();
     schema.reasoning.similarity = similarity;
     schema
+}
+
+pub fn seeded() -> Config {
+    Config {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 pub const FAULT: (&str, FieldKind) = ("fault", FieldKind::Category);

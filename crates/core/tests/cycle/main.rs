@@ -1,10 +1,14 @@
 //! The reasoning cycle, driven through the journal as the service drives it.
 
+mod evaluate;
 mod fixture;
+mod learn;
 mod maintain;
+mod plant;
 mod retain;
 mod retract;
 mod retrieve;
 mod reuse;
 mod schema;
+mod summaries;
 mod windows;

@@ -43,11 +43,7 @@ fn an_import_follows_each_asset_in_order_of_time() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(seeded())]
 
     #[test]
     fn a_window_is_the_latest_readings_that_are_not_in_the_future(

@@ -1,0 +1,78 @@
+//! The cases that an answer cites, and why.
+
+use std::collections::HashMap;
+
+use super::remedy::same_labels;
+use super::vote::{Vote, support};
+use crate::retrieve::Query;
+use crate::{Answer, Case, CaseId, Cited, Contrast, Detail, FieldKind, Problem, Reason, Snapshot};
+
+impl Snapshot {
+    pub(super) fn explain(
+        &self,
+        answer: &mut Answer,
+        problem: &Problem,
+        query: &Query,
+        mut votes: Vec<Vote>,
+        detail: Detail,
+    ) {
+        let (schema, space, retriever) = (self.schema(), &self.model().space, &self.retriever);
+        let whole = space.whole(&query.placed);
+        let cite = |vote: &Vote| Cited {
+            case: vote.case.clone(),
+            similarity: (1.0 - (vote.distance - retriever.age(query, vote.case.id)) / whole)
+                .clamp(0.0, 1.0),
+        };
+        let reasons = |case: &Case, most| {
+            let context = (&**schema, retriever.index().metric());
+            let case = (&case.problem, &retriever.locate(case).placed);
+            space.reasons(context, (problem, &query.placed), case, most)
+        };
+        let top = &answer.candidates[0].solution;
+        let warnings = votes.iter().filter(|vote| vote.case.evidence().warns());
+        answer.warnings = warnings.take(detail.cases).map(cite).collect();
+        let backs = |vote: &Vote| {
+            support(schema, vote.case) > 0.0 && same_labels(schema, &vote.case.solution, top)
+        };
+        if let Some(best) = votes.iter().position(backs) {
+            votes[..=best].rotate_right(1);
+        }
+        answer.cases = votes.iter().take(detail.cases).map(cite).collect();
+        if detail.reasons > 0 {
+            answer.reasons = reasons(votes[0].case, detail.reasons);
+        }
+        let diagnosis = schema.diagnosis();
+        if detail.contrast && diagnosis.kind != FieldKind::Number {
+            let other = |id: CaseId| {
+                let case = &self.cases[id.place()];
+                !case.evidence().rejected && !case.solution.agrees_on(top, diagnosis)
+            };
+            let rival = self.votes(&retriever.nearest_where(query, 1, other));
+            answer.contrast = rival.first().map(|rival| Contrast {
+                case: cite(rival),
+                differences: separate(
+                    &reasons(votes[0].case, usize::MAX),
+                    reasons(rival.case, usize::MAX),
+                ),
+            });
+        }
+    }
+}
+
+/// The rival's reasons that give the best case more than they give it, each with how much more.
+fn separate(best: &[Reason], mut rival: Vec<Reason>) -> Vec<Reason> {
+    let best = best.iter().map(|reason| {
+        (
+            (reason.attribute.clone(), reason.aspect),
+            reason.contribution,
+        )
+    });
+    let best: HashMap<_, _> = best.collect();
+    for reason in &mut rival {
+        let given = best.get(&(reason.attribute.clone(), reason.aspect));
+        reason.contribution = given.unwrap_or(&0.0) - reason.contribution;
+    }
+    rival.retain(|reason| reason.contribution > 0.0);
+    rival.sort_by(|a, b| b.contribution.total_cmp(&a.contribution));
+    rival
+}

@@ -1,0 +1,166 @@
+//! What the retrieved cases say the diagnosis is.
+
+use std::sync::Arc;
+
+use precedent_index::Neighbour;
+use serde::{Deserialize, Serialize};
+
+use crate::retrieve::Query;
+use crate::{Case, CaseId, FieldKind, Label, Schema, Snapshot, Value};
+
+/// A diagnosis that is newer than the model votes as if it had this many cases, though no case
+/// counts for more than a full panel. It would otherwise be outnumbered even among its own, since
+/// the space has not been fitted to bring them together.
+const NEWCOMER: f64 = 100.0;
+/// How many of the nearest cases a problem's strangeness is measured against.
+const WITNESSES: usize = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Voting {
+    /// How many cases vote.
+    pub neighbours: usize,
+    /// How far the slopes that adapt a number are drawn towards zero.
+    pub damping: f64,
+}
+
+/// A retrieved case and how much its nearness makes it count.
+pub(crate) struct Vote<'a> {
+    pub case: &'a Arc<Case>,
+    pub distance: f32,
+    pub weight: f64,
+}
+
+/// The outcome of a vote, before it is judged.
+#[derive(Clone, Debug)]
+pub(crate) struct Poll {
+    /// Each diagnosis with its share of the vote, best first. Never empty.
+    pub shares: Vec<(Value, f32)>,
+    /// The distance to the nearest case.
+    pub nearest: f32,
+    /// That distance, in as far as it tells of something new.
+    pub strangeness: f32,
+    /// As much of either as the problem's gaps can explain.
+    pub slack: f32,
+    /// For a number, how far the cases' adapted solutions lie from it on average.
+    pub scatter: f64,
+}
+
+impl Poll {
+    pub fn winner(&self) -> &Value {
+        &self.shares[0].0
+    }
+}
+
+impl Snapshot {
+    /// Weights fall with distance, steeply enough that the same problem outvotes all others.
+    pub(crate) fn votes(&self, neighbours: &[Neighbour]) -> Vec<Vote<'_>> {
+        let vote = |&Neighbour { id, distance }| Vote {
+            case: &self.cases[CaseId(id).place()],
+            distance,
+            weight: 1.0 / (f64::from(distance) + 1e-18),
+        };
+        neighbours.iter().map(vote).collect()
+    }
+
+    /// Puts the diagnosis to these cases, nearest first. `None` if none of them has one.
+    pub(crate) fn poll(&self, query: &Query, votes: &[Vote], voting: Voting) -> Option<Poll> {
+        let schema = self.schema();
+        let diagnosis = schema.diagnosis();
+        let nearest = votes.first()?.distance;
+        let ballots = votes
+            .iter()
+            .map(|vote| (vote, vote.weight * support(schema, vote.case)));
+        let size = |(vote, weight): (&Vote, f64)| weight.abs().max(vote.weight);
+        let mut total: f64 = ballots.clone().map(size).sum();
+
+        let (mut scores, scatter) = if diagnosis.kind == FieldKind::Number {
+            let score = ballots.clone().map(|(_, weight)| weight).sum();
+            let regardless = votes.iter().map(|vote| (vote, vote.weight));
+            let adapted = self.adapt(query, ballots, voting.damping);
+            let (value, scatter) =
+                adapted.or_else(|| self.adapt(query, regardless, voting.damping))?;
+            (vec![(value.into(), score)], scatter)
+        } else {
+            let ballots = ballots
+                .filter_map(|(vote, weight)| Some((vote.case.solution.get(diagnosis)?, weight)));
+            let score = |(value, score): (&Value, f64)| {
+                let handicap = value
+                    .as_label()
+                    .map_or(1.0, |label| self.handicap(label, votes.len()));
+                total += (handicap - 1.0) * score.abs();
+                (value.clone(), handicap * score)
+            };
+            let scores = tally(ballots, |a, b| a == b).into_iter().map(score);
+            (scores.collect(), 0.0)
+        };
+        scores.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let shares = scores
+            .into_iter()
+            .map(|(value, score)| (value, (score / total).max(0.0) as f32));
+        let shares: Vec<_> = shares.collect();
+        let (space, index) = (&self.model().space, self.retriever.index());
+        let strangeness = |vote: &Vote| {
+            let apart = space.head_distance(&query.placed, || index.point(vote.case.id.0));
+            (vote.distance - apart).max(0.0)
+        };
+        (!shares.is_empty()).then(|| Poll {
+            shares,
+            nearest,
+            strangeness: votes
+                .iter()
+                .take(WITNESSES)
+                .map(strangeness)
+                .fold(nearest, f32::min),
+            slack: space.slack(index.metric(), &query.placed),
+            scatter,
+        })
+    }
+
+    /// What the votes for a diagnosis are multiplied by.
+    fn handicap(&self, diagnosis: &Label, voters: usize) -> f64 {
+        let model = self.model();
+        match self.retriever.record(diagnosis) {
+            Some(record) if model.score.is_some() && record.first.place() >= model.fitted_on => {
+                (NEWCOMER / record.cases as f64).clamp(1.0, voters as f64)
+            }
+            _ => 1.0,
+        }
+    }
+}
+
+/// How much a case counts in a vote: the lessons that speak for its diagnosis, less those against.
+///
+/// A failed remedy says nothing against the diagnosis where the schema tells the two apart.
+pub(crate) fn support(schema: &Schema, case: &Case) -> f64 {
+    let evidence = case.evidence();
+    let has_remedy = schema
+        .remedy()
+        .any(|field| case.solution.get(field).is_some());
+    match has_remedy && !evidence.rejected {
+        true => f64::from(evidence.count),
+        false => remedy_support(case),
+    }
+}
+
+pub(super) fn remedy_support(case: &Case) -> f64 {
+    match case.evidence() {
+        evidence if evidence.rejected => -1.0,
+        evidence => f64::from(evidence.count) - 2.0 * f64::from(evidence.failed),
+    }
+}
+
+/// Each choice's total, highest first. A tie goes to the choice of the nearer case.
+pub(super) fn tally<T: Copy>(
+    ballots: impl Iterator<Item = (T, f64)>,
+    same: impl Fn(T, T) -> bool,
+) -> Vec<(T, f64)> {
+    let mut totals: Vec<(T, f64)> = Vec::new();
+    for (choice, weight) in ballots {
+        match totals.iter_mut().find(|(known, _)| same(*known, choice)) {
+            Some((_, total)) => *total += weight,
+            None => totals.push((choice, weight)),
+        }
+    }
+    totals.sort_by(|a, b| b.1.total_cmp(&a.1));
+    totals
+}

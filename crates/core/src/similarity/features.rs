@@ -1,0 +1,188 @@
+//! A problem as a row of numbers: its readings, their residuals and their window summaries.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Running, Signals};
+use crate::{Aspect, Label, Problem, Reason, Schema, Value};
+
+/// Values beyond this many scale units grow only with the logarithm.
+const LINEAR: f32 = 2.0;
+/// The most scale units by which two values can differ and still be practically the same.
+pub(crate) const HAIR: f32 = 0.25;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Source {
+    Signal(usize),
+    /// A signal's mean, deviation or trend, in that order.
+    Moment(usize, usize),
+    /// A boolean, or the rank of an ordered category.
+    Rank,
+    /// Whether a category has this value.
+    Level(Label),
+    /// Whether the attribute is missing, which can itself be a symptom.
+    Gap,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Feature {
+    /// The attribute's place in the schema.
+    pub attribute: usize,
+    pub aspect: Aspect,
+    pub source: Source,
+    pub centre: f32,
+    pub unit: f32,
+}
+
+impl Feature {
+    /// Whether the feature has a size, rather than being a yes or no about a label.
+    pub fn is_measured(&self) -> bool {
+        !matches!(self.source, Source::Level(_) | Source::Gap)
+    }
+
+    pub fn standardise(&self, value: f32) -> f32 {
+        let z = (value - self.centre) / self.unit;
+        match z.abs() - LINEAR {
+            excess if excess > 0.0 => (LINEAR + excess.ln_1p()).copysign(z),
+            _ => z,
+        }
+    }
+
+    fn restore(&self, z: f32) -> f32 {
+        let z = match z.abs() - LINEAR {
+            excess if excess > 0.0 => (LINEAR + excess.exp_m1()).copysign(z),
+            _ => z,
+        };
+        z * self.unit + self.centre
+    }
+}
+
+/// One value for each feature. What is missing holds an estimate.
+#[derive(Clone, Debug)]
+pub(crate) struct Profile {
+    pub values: Vec<f32>,
+    /// The features that are missing, ascending.
+    pub gaps: Vec<usize>,
+}
+
+impl Profile {
+    pub fn get(&self, feature: usize) -> Option<f32> {
+        self.gaps
+            .binary_search(&feature)
+            .is_err()
+            .then(|| self.values[feature])
+    }
+}
+
+/// Features of one attribute and aspect are adjacent.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Features {
+    pub signals: Signals,
+    pub list: Vec<Feature>,
+}
+
+impl Features {
+    pub fn profile(&self, schema: &Schema, problem: &Problem) -> Profile {
+        let mut profile = self.unscaled(schema, problem);
+        for (value, feature) in profile.values.iter_mut().zip(&self.list) {
+            *value = feature.standardise(*value);
+        }
+        profile
+    }
+
+    pub fn unscaled(&self, schema: &Schema, problem: &Problem) -> Profile {
+        let (signals, estimated) = self.signals.read(problem.numbers());
+        let summary = schema.window.map(|spec| match &problem.window.summary {
+            Some(summary) if summary.fingerprint == self.signals.fingerprint() => summary.clone(),
+            _ => Arc::new(Running::default().follow(&problem.window, &self.signals, spec.duration)),
+        });
+        let moments = summary.as_ref().map_or(&[][..], |summary| &summary.moments);
+
+        let mut gaps = Vec::new();
+        let value = |(place, feature): (usize, &Feature)| {
+            let attribute = &schema.attributes()[feature.attribute];
+            let known = match &feature.source {
+                &Source::Signal(j) => estimated.binary_search(&j).is_err().then(|| signals[j]),
+                &Source::Moment(j, moment) => {
+                    Some(moments[j][moment]).filter(|value| !value.is_nan())
+                }
+                Source::Rank => problem.number(attribute).map(|rank| rank as f32),
+                Source::Level(level) => problem
+                    .label(attribute)
+                    .map(|label| f32::from(label == level)),
+                Source::Gap => Some(f32::from(!problem.has(attribute))),
+            };
+            known.unwrap_or_else(|| {
+                gaps.push(place);
+                match feature.source {
+                    Source::Signal(j) | Source::Moment(j, 0) => signals[j],
+                    _ => feature.centre,
+                }
+            })
+        };
+        let values = self.list.iter().enumerate().map(value).collect();
+        Profile { values, gaps }
+    }
+
+    /// A feature of a problem as the user would state it, in the attribute's own unit.
+    pub fn value(&self, schema: &Schema, place: usize, (problem, profile): Seen) -> Option<Value> {
+        let feature = &self.list[place];
+        match (feature.aspect, &feature.source) {
+            (Aspect::Reading, _) | (_, Source::Rank | Source::Level(_) | Source::Gap) => {
+                problem.get(&schema.attributes()[feature.attribute])
+            }
+            (aspect, &(Source::Signal(j) | Source::Moment(j, _))) => {
+                let gauges = self.signals.gauges();
+                let gauge = &gauges[j % gauges.len()];
+                let origin = if aspect == Aspect::Mean {
+                    gauge.centre
+                } else {
+                    0.0
+                };
+                let signal = feature.restore(profile.get(place)?);
+                Some(Value::Number(origin + f64::from(signal) * gauge.unit))
+            }
+        }
+    }
+
+    pub fn reason(
+        &self,
+        schema: &Schema,
+        place: usize,
+        query: Seen,
+        case: Seen,
+        contribution: f32,
+    ) -> Reason {
+        let feature = &self.list[place];
+        Reason {
+            attribute: schema.attributes()[feature.attribute].name.clone(),
+            aspect: feature.aspect,
+            value: self.value(schema, place, query),
+            case_value: self.value(schema, place, case),
+            contribution,
+        }
+    }
+
+    /// Whether no number differs by more than an instrument's error: 0.2% of its value, but at
+    /// least a hundredth and at most a quarter of its usual spread. Labels are not compared.
+    pub fn within_a_hair(&self, a: &Profile, b: &Profile) -> bool {
+        let hair = |place: usize, feature: &Feature| match feature.source {
+            Source::Signal(j) | Source::Moment(j, 0) if j < self.signals.gauges().len() => {
+                let gauge = &self.signals.gauges()[j];
+                let size = (gauge.centre / gauge.unit) as f32 + feature.restore(a.values[place]);
+                (0.002 * size.abs() / feature.unit).clamp(0.01, HAIR)
+            }
+            Source::Moment(..) => HAIR,
+            _ => 0.01,
+        };
+        let mut features = self.list.iter().enumerate();
+        features.all(|(place, feature)| {
+            feature.aspect.is_residual()
+                || (a.values[place] - b.values[place]).abs() <= hair(place, feature)
+        })
+    }
+}
+
+/// A problem with its profile.
+pub(crate) type Seen<'a> = (&'a Problem, &'a Profile);
