@@ -8,7 +8,7 @@ use fearless_simd::{Level, Simd, dispatch};
 
 use crate::cases::{Case, Tail};
 use crate::nearest::keep_nearest;
-use crate::search::Search;
+use crate::search::{Filter, Search};
 use crate::shard::Shard;
 use crate::tree::Scratch;
 use crate::{Merge, Merged, Metric, Neighbour};
@@ -107,7 +107,7 @@ impl Index {
 
     /// The `k` cases of `partition` that are nearest to `query`, ascending by distance and id.
     pub fn search(&self, partition: u64, query: &[f32], k: usize) -> Vec<Neighbour> {
-        self.search_where(partition, query, k, |_| true)
+        self.dispatch(Level::new(), partition, query, k, None)
     }
 
     /// Like [`search`](Self::search), among the cases whose id `keep` accepts.
@@ -118,11 +118,7 @@ impl Index {
         k: usize,
         keep: impl Fn(u64) -> bool,
     ) -> Vec<Neighbour> {
-        self.metric.check(query);
-        match k {
-            0 => Vec::new(),
-            _ => self.dispatch(Level::new(), partition, query, k, &keep),
-        }
+        self.dispatch(Level::new(), partition, query, k, Some(&keep))
     }
 
     /// Not generic, so that the kernels are compiled here once and not for each caller's filter.
@@ -132,9 +128,15 @@ impl Index {
         partition: u64,
         query: &[f32],
         k: usize,
-        keep: &dyn Fn(u64) -> bool,
+        keep: Filter,
     ) -> Vec<Neighbour> {
-        dispatch!(level, simd => self.run(simd, partition, Search::new(simd, &self.metric, query, k, keep)))
+        self.metric.check(query);
+        if k == 0 {
+            return Vec::new();
+        }
+        dispatch!(level, simd => {
+            self.run(simd, partition, Search::new(simd, &self.metric, query, k, keep))
+        })
     }
 
     /// Takes the oldest shard first: it is the largest, so its results rule out most of the rest.
@@ -147,7 +149,7 @@ impl Index {
         SCRATCH.set(Some(scratch));
         for (slot, &key) in self.tail.partitions.iter().enumerate() {
             if key == partition {
-                search.measure(simd, &self.tail.rows, slot);
+                search.measure(simd, self.metric.norm(), &self.tail.rows, slot);
             }
         }
         search.nearest.finish()
@@ -232,7 +234,7 @@ mod tests {
                 let metric = Metric::new(norm, vec![column; WIDTH]);
                 let index = Index::build(metric, &ids, &[0; 2000], &points);
                 for query in points.windows(WIDTH).take(20) {
-                    let found = index.dispatch(Level::baseline(), 0, query, 10, &|_| true);
+                    let found = index.dispatch(Level::baseline(), 0, query, 10, None);
                     assert_eq!(found, index.scan(0, query, 10));
                 }
             }

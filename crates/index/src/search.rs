@@ -2,11 +2,11 @@
 
 use fearless_simd::prelude::*;
 
-use crate::Metric;
 use crate::cases::Rows;
 use crate::nearest::Nearest;
 use crate::probe::{self, Probe, load_group};
 use crate::tombstones::Tombstones;
+use crate::{Metric, Norm};
 
 pub(crate) struct Search<'a> {
     pub metric: &'a Metric,
@@ -14,8 +14,11 @@ pub(crate) struct Search<'a> {
     pub has_gaps: bool,
     pub nearest: Nearest,
     probes: Vec<Probe>,
-    keep: &'a dyn Fn(u64) -> bool,
+    keep: Filter<'a>,
 }
+
+/// Which ids may be results. `None` accepts all.
+pub(crate) type Filter<'a> = Option<&'a dyn Fn(u64) -> bool>;
 
 /// Consecutive rows of a shard, of which some may be removed.
 #[derive(Clone, Copy)]
@@ -39,7 +42,7 @@ impl<'a> Search<'a> {
         metric: &'a Metric,
         query: &'a [f32],
         k: usize,
-        keep: &'a dyn Fn(u64) -> bool,
+        keep: Filter<'a>,
     ) -> Self {
         let mut probes = Vec::with_capacity(metric.limits().len());
         for (group, limits) in metric.limits().iter().enumerate() {
@@ -60,23 +63,25 @@ impl<'a> Search<'a> {
     pub fn consider<S: Simd>(
         &mut self,
         simd: S,
+        norm: Norm,
         candidates: Candidates,
         numbers: impl Iterator<Item = usize>,
     ) {
         for number in numbers {
             let slot = candidates.first + number;
             if !candidates.removed.contains(slot) {
-                self.measure(simd, candidates.rows, slot);
+                self.measure(simd, norm, candidates.rows, slot);
             }
         }
     }
 
+    /// `norm` is the metric's, passed in so that it can be a constant.
     #[inline(always)]
-    pub fn measure<S: Simd>(&mut self, simd: S, rows: &Rows, slot: usize) {
-        let distance = probe::distance(simd, self.metric.norm(), &self.probes, rows.lanes(slot));
+    pub fn measure<S: Simd>(&mut self, simd: S, norm: Norm, rows: &Rows, slot: usize) {
+        let distance = probe::distance(simd, norm, &self.probes, rows.lanes(slot));
         if distance <= self.nearest.worst() {
             let id = rows.ids()[slot];
-            if (self.keep)(id) {
+            if self.keep.is_none_or(|keep| keep(id)) {
                 self.nearest.offer(id, distance);
             }
         }

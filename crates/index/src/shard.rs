@@ -107,7 +107,12 @@ impl Shard {
         };
         match &partition.tree {
             Some(tree) => tree.search(simd, candidates, search, scratch),
-            None => search.consider(simd, candidates, 0..partition.slots.len()),
+            None => search.consider(
+                simd,
+                search.metric.norm(),
+                candidates,
+                0..partition.slots.len(),
+            ),
         }
     }
 

@@ -46,8 +46,17 @@ struct Survivors {
 }
 
 impl Descent<'_, '_> {
+    /// Each kernel gets a function of its own, which leaves it all the registers.
+    #[inline(never)]
+    pub fn run<S: Simd, K: Kernel>(self, simd: S) {
+        simd.vectorize(
+            #[inline(always)]
+            || self.walk::<S, K>(simd),
+        );
+    }
+
     #[inline(always)]
-    pub fn run<S: Simd, K: Kernel>(mut self, simd: S) {
+    fn walk<S: Simd, K: Kernel>(mut self, simd: S) {
         let mut survivors = Survivors {
             rows: [0; BATCH],
             len: 0,
@@ -123,7 +132,7 @@ impl Descent<'_, '_> {
         let leaves = &self.tree.leaves;
         let rows = leaves.rows(number);
         let Some(probes) = self.leaf_probes else {
-            self.search.consider(simd, self.candidates, rows);
+            self.search.consider(simd, K::NORM, self.candidates, rows);
             survivors.radius = self.radius::<K>();
             return;
         };
@@ -152,7 +161,7 @@ impl Descent<'_, '_> {
     fn measure<S: Simd, K: Kernel>(&mut self, simd: S, survivors: &mut Survivors) {
         if survivors.len > 0 {
             let rows = survivors.rows[..survivors.len].iter().copied();
-            self.search.consider(simd, self.candidates, rows);
+            self.search.consider(simd, K::NORM, self.candidates, rows);
             survivors.len = 0;
             survivors.radius = self.radius::<K>();
         }

@@ -1,5 +1,6 @@
 //! Dividing points into compact leaves, under nodes of up to eight children.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use fearless_simd::{f32x8, prelude::*};
@@ -132,8 +133,7 @@ impl Cutter<'_> {
         Child::node(self.layout.nodes.len() - 1)
     }
 
-    /// Parts the rows at the mean of their widest column, and returns where the upper part starts.
-    /// Unlike a median, a mean sets outliers apart and falls between discrete values.
+    /// Parts the rows along their widest column, and returns where the upper part starts.
     #[inline(always)]
     fn cut<S: Simd>(&mut self, simd: S, span: Range<usize>) -> usize {
         let column = self.widest(simd, &self.layout.order[span.clone()]);
@@ -144,19 +144,15 @@ impl Cutter<'_> {
         self.keyed.extend(rows.iter().map(|&row| (value(row), row)));
 
         let sample = self.keyed.iter().step_by(rows.len().div_ceil(PAIRS));
-        let (sum, count) = (sample.filter(|(key, _)| !key.is_nan()))
-            .fold((0.0, 0.0), |(sum, count), (key, _)| {
-                (sum + key, count + 1.0)
-            });
-        let mean = sum / count;
-        let below = self.keyed.iter().filter(|(key, _)| *key <= mean).count();
+        let middle = divide(sample.map(|&(key, _)| key));
+        let below = self.keyed.iter().filter(|(key, _)| *key <= middle).count();
 
         let lower = balance(below, rows.len());
         if lower == below {
             let (mut low, mut high) = (0, below);
             for &(key, row) in &self.keyed {
-                let is_low = key <= mean;
-                rows[std::hint::select_unpredictable(is_low, low, high)] = row;
+                let is_low = key <= middle;
+                rows[select_unpredictable(is_low, low, high)] = row;
                 low += usize::from(is_low);
                 high += usize::from(!is_low);
             }
@@ -192,6 +188,23 @@ impl Cutter<'_> {
         }
         widest
     }
+}
+
+/// A value between two clusters of `keys`: their mean, moved by one round of 2-means. Unlike a
+/// median, it sets outliers apart and falls between discrete values. Gaps go above it.
+fn divide(keys: impl Iterator<Item = f32> + Clone) -> f32 {
+    let mean_within = |low: f32, high: f32| {
+        let (mut sum, mut count) = (0.0, 0.0);
+        for key in keys.clone() {
+            let within = (low < key) & (key <= high);
+            sum += select_unpredictable(within, key, 0.0);
+            count += f32::from(within);
+        }
+        sum / count
+    };
+    let mean = mean_within(f32::MIN, f32::MAX);
+    let middle = mean_within(f32::MIN, mean).midpoint(mean_within(mean, f32::MAX));
+    if middle.is_nan() { mean } else { middle }
 }
 
 /// Moves a cut that leaves `below` of `len` rows on one side only as far as it must: in a large
