@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Parser, Subcommand};
+use jiff::tz::TimeZone;
 use precedent_core::Similarity;
-use precedent_formats::{DateOrder, DecimalMark};
+use precedent_formats::{DateOrder, DecimalMark, NumericTime};
 use precedent_service::config::Config;
 
 /// Diagnoses fault events from the most similar past cases, and learns from feedback.
@@ -101,7 +102,7 @@ pub struct Demo {
 
 #[derive(clap::Args)]
 pub struct Init {
-    /// A CSV or JSON Lines file of past cases
+    /// A CSV, xlsx or JSON Lines file of past cases
     pub file: PathBuf,
     /// The columns to propose, such as a diagnosis and a remedy
     #[arg(long, required = true, value_delimiter = ',', value_name = "COL")]
@@ -132,6 +133,15 @@ pub struct Init {
     /// How to read 1,234 and 1.234, if the file leaves it open
     #[arg(long, value_parser = one_of::<DecimalMark>(&["point", "comma"]))]
     pub decimal_mark: Option<DecimalMark>,
+    /// How to read a time that is a bare number, if the file leaves it open
+    #[arg(long, value_parser = one_of::<NumericTime>(&["unix", "spreadsheet", "digits"]))]
+    pub numeric_time: Option<NumericTime>,
+    /// The zone of times that name none, such as Europe/Oslo [default: UTC]
+    #[arg(long, value_name = "ZONE", value_parser = TimeZone::get)]
+    pub time_zone: Option<TimeZone>,
+    /// The sheet of a workbook
+    #[arg(long, value_name = "NAME")]
+    pub sheet: Option<String>,
     /// Replace an existing configuration
     #[arg(long)]
     pub force: bool,
@@ -146,7 +156,7 @@ where
 
 #[derive(clap::Args)]
 pub struct Source {
-    /// A CSV or JSON Lines file, or - for standard input
+    /// A CSV, xlsx or JSON Lines file, or - for standard input
     pub file: PathBuf,
     /// By default it is told from the file
     #[arg(long, value_parser = ["csv", "tsv", "json", "jsonl"])]

@@ -25,6 +25,9 @@ pub fn run(path: &Path, args: Init) -> Result<()> {
             outcome: args.outcome,
             date_order: args.date_order,
             decimal_mark: args.decimal_mark,
+            numeric_time: args.numeric_time,
+            time_zone: args.time_zone,
+            sheet: args.sheet,
             ..Input::default()
         },
     };

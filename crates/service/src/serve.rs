@@ -4,6 +4,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use precedent_store::Store;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
@@ -19,6 +20,9 @@ use crate::{grpc, http, metrics, replica, stream};
 
 /// How long work in hand may take to finish. What is left is redelivered, so nothing is lost.
 const DRAIN: Duration = Duration::from_secs(8);
+
+/// A write that takes this long will never end.
+const STALL: Duration = Duration::from_secs(120);
 
 pub struct Service {
     pub grpc: SocketAddr,
@@ -106,6 +110,7 @@ impl Service {
 
     async fn open(&mut self, config: Config) -> Result<Arc<Node>> {
         let store = open_store(&config).await?;
+        self.support.spawn(watch_for_stalls(store.clone()));
         let follower = match (config.kafka.replicated, store.journal.head().cursor) {
             (true, _) => Some(replica::join(&config, store.clone()).await?),
             (false, Some(_)) => return Err(Error::ReplicaAlone),
@@ -151,4 +156,11 @@ impl Service {
             .spawn(private.serve(Gate::for_owner(&secret).guard(routes), self.stop.clone()));
         Ok(())
     }
+}
+
+async fn watch_for_stalls(store: Arc<Store>) -> Result<()> {
+    while store.stalled_for() < STALL {
+        tokio::time::sleep(Duration::from_secs(1)).await;
+    }
+    Err(Error::Stopped("writing to the store"))
 }

@@ -94,11 +94,9 @@ fn read_frame(input: &mut impl Read, position: u64) -> Result<Vec<u8>, BackupErr
     }
     let [a, b, c, d, checksum @ ..] = header;
     // The length is not trusted with an allocation.
-    let mut bytes = Vec::new();
-    input
-        .take(u32::from_le_bytes([a, b, c, d]).into())
-        .read_to_end(&mut bytes)?;
-    match xxh3_64(&bytes).to_le_bytes() == checksum {
+    let (length, mut bytes) = (u32::from_le_bytes([a, b, c, d]), Vec::new());
+    input.take(length.into()).read_to_end(&mut bytes)?;
+    match bytes.len() == length as usize && xxh3_64(&bytes).to_le_bytes() == checksum {
         true => Ok(bytes),
         false => Err(BackupError::Damaged(position)),
     }

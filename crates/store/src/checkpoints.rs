@@ -63,16 +63,20 @@ impl Checkpoints {
 
     /// Applies the changes to `source`, such as a topic's partition, in one atomic write.
     pub fn save(&self, source: &str, checkpoint: &Checkpoint) -> Result<(), StoreError> {
-        let mut batch = sled::Batch::default();
+        let (mut batch, mut bytes) = (sled::Batch::default(), 0);
         for record in checkpoint.records() {
             match record? {
-                (key, Some(value)) => batch.insert(key, value),
+                (key, Some(value)) => {
+                    bytes += value.len();
+                    batch.insert(key, value);
+                }
                 (key, None) => batch.remove(key),
             }
         }
-        self.database.write(|db| {
+        self.database.need_room(bytes)?;
+        self.database.with(|db| {
             tree(db, source)?.apply_batch(batch)?;
-            Ok(db.flush().map(drop)?)
+            self.database.flush(db)
         })
     }
 

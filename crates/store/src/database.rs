@@ -1,9 +1,14 @@
 //! A sled database that outlasts a full disk.
+//!
+//! After one failed write, sled refuses every other until it is reopened, and if that write was
+//! of a large page, its next flush never returns. So writes are refused while there is still room,
+//! and flushes are watched in case the disk fills between the check and the write.
 
 use std::fs::{self, File};
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
@@ -24,6 +29,8 @@ pub(crate) struct Database {
     path: PathBuf,
     worth: Worth,
     open: Mutex<Option<sled::Db>>,
+    /// When each flush that is under way began.
+    flushing: Mutex<Vec<Instant>>,
 }
 
 impl Database {
@@ -32,6 +39,7 @@ impl Database {
             path,
             worth,
             open: Mutex::new(None),
+            flushing: Mutex::default(),
         }
     }
 
@@ -44,27 +52,53 @@ impl Database {
             Some(db) => db.clone(),
             closed => closed.insert(self.open()?).clone(),
         };
-        // After one failed write, sled refuses every other until it is reopened.
-        work(&db).inspect_err(|_| *self.open.lock() = None)
+        let result = work(&db);
+        if result
+            .as_ref()
+            .is_err_and(|error| !matches!(error, StoreError::Full))
+        {
+            let closing = (self.open.lock().take(), db);
+            // Closing flushes.
+            self.watched(|| drop(closing));
+        }
+        result
     }
 
-    /// Like [`Self::with`], but refuses early when the disk is nearly full, which spares the
-    /// reopening. The journal is given the last of the room.
-    pub fn write<T>(
-        &self,
-        work: impl FnOnce(&sled::Db) -> Result<T, StoreError>,
-    ) -> Result<T, StoreError> {
-        let reserve = match self.worth {
-            Worth::Precious => 2 << 20,
-            Worth::Expendable => 8 << 20,
+    pub fn flush(&self, db: &sled::Db) -> Result<(), StoreError> {
+        Ok(self.watched(|| db.flush().map(drop))?)
+    }
+
+    /// How long the oldest unfinished flush has taken.
+    pub fn stalled_for(&self) -> Duration {
+        self.flushing
+            .lock()
+            .first()
+            .map_or(Duration::ZERO, Instant::elapsed)
+    }
+
+    fn watched<T>(&self, flush: impl FnOnce() -> T) -> T {
+        let began = Instant::now();
+        self.flushing.lock().push(began);
+        let result = flush();
+        self.flushing.lock().retain(|other| *other != began);
+        result
+    }
+
+    /// Fails unless `bytes` surely fit. The journal is given the last of the room.
+    pub fn need_room(&self, bytes: usize) -> Result<(), StoreError> {
+        let reserve: u64 = match self.worth {
+            Worth::Precious => 4 << 20,
+            Worth::Expendable => 12 << 20,
         };
+        // sled rewrites a page several times as it fills.
+        let needed = reserve + 4 * bytes as u64;
         let disk = rustix::fs::statvfs(self.path.parent().unwrap_or(&self.path))
             .map_err(io::Error::from)?;
         // Some file systems give no size at all.
-        if disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < reserve {
-            return Err(io::Error::new(io::ErrorKind::StorageFull, "the disk is full").into());
+        match disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < needed {
+            true => Err(StoreError::Full),
+            false => Ok(()),
         }
-        self.with(work)
     }
 
     fn open(&self) -> Result<sled::Db, StoreError> {

@@ -13,7 +13,9 @@ pub enum StoreError {
         "the store is damaged: {0}; run `precedent restore --replace` with a backup, or on a replica delete the store"
     )]
     Damaged(String),
-    /// Such as a full disk. Worth retrying.
+    /// Worth retrying, as is the next.
+    #[error("the store's disk is full")]
+    Full,
     #[error("the store cannot be read or written: {0}")]
     Io(#[from] io::Error),
 }

@@ -7,6 +7,7 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
+use postcard::ser_flavors::Size;
 use precedent_core::{Entry, Position};
 use serde::{Deserialize, Serialize};
 
@@ -78,6 +79,10 @@ impl Journal {
         Ok(journal)
     }
 
+    pub(crate) fn stalled_for(&self) -> std::time::Duration {
+        self.database.stalled_for()
+    }
+
     pub fn head(&self) -> Head {
         self.tail.lock().head
     }
@@ -88,6 +93,12 @@ impl Journal {
         entries: impl IntoIterator<Item = &'a Entry>,
         update: impl FnOnce(&mut Head),
     ) -> Result<Head, StoreError> {
+        // Refusing a large import whole is better than filling the disk with its first part.
+        let entries: Vec<&Entry> = entries.into_iter().collect();
+        let sizes = entries
+            .iter()
+            .map(|entry| postcard::serialize_with_flavor(entry, Size::default()));
+        self.database.need_room(sizes.sum::<Result<usize, _>>()?)?;
         self.append_encoded(entries.into_iter().map(Self::encode), update)
     }
 
@@ -101,13 +112,15 @@ impl Journal {
         update(&mut head);
         // The update may move the head back, and the witness must never be ahead of it.
         self.witness.write_all_at(&head.position.to_be_bytes(), 0)?;
-        self.database.write(|db| {
+        self.database.with(|db| {
             for entry in entries {
                 head.position += 1;
-                db.insert(head.position.to_be_bytes(), entry?)?;
+                let entry = entry?;
+                self.database.need_room(entry.len())?;
+                db.insert(head.position.to_be_bytes(), entry)?;
             }
             db.insert(HEAD, postcard::to_stdvec(&head)?)?;
-            db.flush()?;
+            self.database.flush(db)?;
             self.sync(&mut tail)
         })?;
         self.witness.write_all_at(&head.position.to_be_bytes(), 0)?;

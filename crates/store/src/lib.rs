@@ -19,6 +19,7 @@ use std::fs::{self, File, TryLockError};
 use std::io::{Read, Write};
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 pub use checkpoints::{Checkpoint, Checkpoints, Mark};
 use database::Database;
@@ -34,12 +35,18 @@ pub struct Store {
     pub journal: Journal,
     pub proposals: Proposals,
     pub checkpoints: Checkpoints,
+    recent: Arc<Database>,
     _lock: File,
 }
 
 impl Store {
     /// What a store holds beside its format. The witness is first, as it must never outrun the journal.
     pub const PARTS: [&str; 3] = ["journal.head", "journal", "recent"];
+
+    /// How long the oldest unfinished write has taken. Only a restart ends one that is stuck.
+    pub fn stalled_for(&self) -> Duration {
+        self.journal.stalled_for().max(self.recent.stalled_for())
+    }
 
     /// Holds the store in `folder` against other processes, whatever state it is in.
     pub fn lock(folder: &Path) -> Result<File, StoreError> {
@@ -68,7 +75,8 @@ impl Store {
         Ok(Self {
             journal,
             proposals: Proposals::new(recent.clone(), retention),
-            checkpoints: Checkpoints::new(recent),
+            checkpoints: Checkpoints::new(recent.clone()),
+            recent,
             _lock: lock,
         })
     }

@@ -67,7 +67,8 @@ impl Proposals {
 
     /// Stores a page and returns its number. `now` is this node's clock, never a device's.
     pub fn put(&self, page: &Page, now: Timestamp) -> Result<u64, StoreError> {
-        self.database.write(|db| {
+        self.database.need_room(page.bytes().len())?;
+        self.database.with(|db| {
             let tree = db.open_tree(TREE)?;
             let mut next = self.next.lock();
             let mut key = match *next {
@@ -96,7 +97,7 @@ impl Proposals {
 
     /// Hands what was put to the operating system, so that it outlives this process.
     pub fn flush(&self) -> Result<(), StoreError> {
-        self.database.with(|db| Ok(db.flush().map(drop)?))
+        self.database.with(|db| self.database.flush(db))
     }
 
     pub fn get(

@@ -68,8 +68,8 @@ async fn a_full_disk_gives_a_retryable_error_and_the_service_recovers() {
     assert_has(refused.message(), "disk is full");
     assert_eq!(server.solve(reading(1.0, 1.0)).await.cases.len(), 1);
 
-    // With a little room, the disk fills in the middle of a write instead.
-    fs::write(&ballast, vec![1; 59 << 20]).unwrap();
+    // Enough for a report, but not for the import.
+    fs::write(&ballast, vec![1; 55 << 20]).unwrap();
     let rows = (0..600).map(|n| format!("{n},5,auto,wear,{n}{}\n", "x".repeat(10_000)));
     project.write(
         "big.csv",
@@ -78,14 +78,12 @@ async fn a_full_disk_gives_a_retryable_error_and_the_service_recovers() {
             rows.collect::<String>()
         ),
     );
-    assert_has(&project.fails(&["import", "big.csv"]), "No space left");
-    assert_eq!(project.json(&["export"]).len(), 1);
+    assert_has(&project.fails(&["import", "big.csv"]), "disk is full");
+    server.submit(report).await.unwrap();
+    assert_eq!(project.json(&["export"]).len(), 2);
 
     fs::remove_file(ballast).unwrap();
-    until("writes to work again", || {
-        project.run(&["import", "big.csv"]).success.then_some(())
-    });
-    server.submit(report).await.unwrap();
+    project.ok(&["import", "big.csv"]);
     drop(server);
     assert_eq!(project.json(&["export"]).len(), 602);
 }

@@ -110,18 +110,38 @@ impl Job<'_> {
             }
         };
         let snapshot = &self.node.view().snapshot;
-        if snapshot.active_count() == 0 {
-            return Err(Error::BadInput(
-                "there are no cases to answer from; import some, or use --online".into(),
-            ));
-        }
-        let report = evaluate::holdout(snapshot, rows, tick);
-        if options.json {
-            serde_json::to_writer(&mut *self.console, &report).map_err(std::io::Error::from)?;
-        } else {
-            write!(self.console, "{report:?}")?;
-        }
-        Ok(writeln!(self.console)?)
+        let report = match options.online {
+            Some(online) => {
+                let online = evaluate::Online {
+                    feedback_every: online.feedback_every.max(1) as usize,
+                    feedback_delay: online.feedback_delay as usize,
+                    skip: online.skip as usize,
+                };
+                if online.skip >= total {
+                    return Err(Error::field(
+                        "skip",
+                        format!("leaves none of the {total} rows to score"),
+                    ));
+                }
+                evaluate::online(
+                    Handle::current().block_on(self.node.fork())?,
+                    rows,
+                    online,
+                    tick,
+                )
+            }
+            None if snapshot.active_count() == 0 => {
+                return Err(Error::BadInput(
+                    "there are no cases to answer from; import some, or use --online".into(),
+                ));
+            }
+            None => evaluate::holdout(snapshot, rows, tick),
+        };
+        let text = match options.json {
+            true => serde_json::to_string(&report).map_err(std::io::Error::from)?,
+            false => report.to_string(),
+        };
+        Ok(writeln!(self.console, "{}", text.trim_end())?)
     }
 
     fn export(&mut self) -> Result<()> {

@@ -54,7 +54,9 @@ impl Stream {
         if trails.is_none() && view.snapshot.schema().window.is_some() {
             match self.load_windows(&run.lease) {
                 Ok(loaded) => *trails = Some(loaded),
-                Err(error @ (Error::Kafka(_) | Error::Store(StoreError::Io(_)))) => {
+                Err(
+                    error @ (Error::Kafka(_) | Error::Store(StoreError::Io(_) | StoreError::Full)),
+                ) => {
                     tracing::warn!(%error, partition = run.lease.partition, "cannot load the windows yet");
                     std::thread::sleep(RETRY);
                     run.lease.abandon();
