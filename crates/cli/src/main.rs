@@ -37,13 +37,25 @@ async fn main() {
         Err(error) => {
             match error.downcast_ref::<tonic::Status>() {
                 Some(status) => eprintln!("error: {}", status.message()),
-                None => eprintln!("error: {error:#}"),
+                None => eprintln!("error: {}", explain(&error)),
             }
             1
         }
     };
     // All that was acknowledged is on disk, whereas unwinding could wait long for an absent broker.
     std::process::exit(code);
+}
+
+/// The error with its causes, less those that it has already quoted.
+fn explain(error: &anyhow::Error) -> String {
+    let causes = error.chain().skip(1).map(ToString::to_string);
+    causes.fold(error.to_string(), |all, cause| {
+        if all.contains(&cause) {
+            all
+        } else {
+            format!("{all}: {cause}")
+        }
+    })
 }
 
 async fn run(Args { target, command }: Args) -> Result<()> {

@@ -48,7 +48,7 @@ pub enum Error {
         "the configuration's schema differs from the journal's, but both are revision {0}; to change every replica, raise `revision`"
     )]
     SchemaDrift(u32),
-    #[error("{0} has gained partitions; restart, so that the state topic gains them too")]
+    #[error("{0} has gained partitions that the state topic lacks")]
     TopicGrew(String),
     #[error("Kafka: {0}")]
     Kafka(#[from] KafkaError),

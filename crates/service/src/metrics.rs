@@ -147,6 +147,8 @@ declare! {
         "Partitions of the problems topic that this node owns.";
     pauses: Counter = "precedent_consumer_pauses_total",
         "Times that reading was paused because the stages were full.";
+    stream_restarts: Counter = "precedent_stream_restarts_total",
+        "Times that the stream began again from its committed offsets after an error.";
     tombstones: Counter = "precedent_tombstones_total",
         "Records without a value, which are passed over.";
     expired_records: Counter = "precedent_expired_records_total",

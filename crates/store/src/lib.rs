@@ -15,8 +15,9 @@ mod journal;
 mod page;
 mod proposals;
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{DirBuilder, File, TryLockError};
 use std::io::{Read, Write};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -50,7 +51,10 @@ impl Store {
 
     /// Holds the store in `folder` against other processes, whatever state it is in.
     pub fn lock(folder: &Path) -> Result<File, StoreError> {
-        fs::create_dir_all(folder)?;
+        DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(folder)?;
         let file = File::options()
             .read(true)
             .append(true)

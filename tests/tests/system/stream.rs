@@ -302,6 +302,28 @@ fn nothing_is_committed_while_the_broker_refuses_and_nothing_is_lost() {
 }
 
 #[test]
+fn a_failed_delivery_restarts_the_stream_and_loses_nothing() {
+    let kafka = Kafka::mock();
+    let (project, events) = connected(&kafka, 1);
+    kafka.produce_json(&events, "pump-7", readings(3));
+    let errors = [RDKafkaRespErr::RD_KAFKA_RESP_ERR_INVALID_REQUIRED_ACKS];
+    kafka
+        .mock
+        .as_ref()
+        .unwrap()
+        .request_errors(RDKafkaApiKey::Produce, &errors);
+    let server = project.serve(&[]);
+    kafka.await_committed(&project.name, &events, 3);
+    assert_eq!(
+        (
+            server.metric("stream_restarts_total"),
+            kafka.length(&project.topic("proposals"))
+        ),
+        (1.0, 3)
+    );
+}
+
+#[test]
 fn a_proposal_that_can_never_be_delivered_stops_the_service_uncommitted() {
     let kafka = Kafka::mock();
     let (project, events) = connected(&kafka, 1);

@@ -6,7 +6,10 @@ mod sender;
 mod state;
 mod topics;
 
+use std::time::{Duration, Instant};
+
 pub(crate) use pages::PageTopic;
+use parking_lot::Mutex;
 use rdkafka::admin::AdminClient;
 use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode};
 use rdkafka::{ClientConfig, ClientContext};
@@ -19,6 +22,9 @@ use crate::config::{KafkaConfig, Properties};
 
 /// The most that the service puts in one message, leaving room under a broker's default limit.
 pub(crate) const MESSAGE_BYTES: usize = 900_000;
+
+/// How long one kind of error stays out of the log after it has been there.
+const REPEAT_AFTER: Duration = Duration::from_secs(10);
 
 /// Properties that delivery depends on, with the values that are safe.
 const FIXED: [(&str, &[&str]); 5] = [
@@ -111,7 +117,15 @@ impl ClientContext for Logged {
     }
 
     fn error(&self, error: KafkaError, reason: &str) {
-        if error.rdkafka_error_code() != Some(RDKafkaErrorCode::PartitionEOF) {
+        // Every client reports every attempt to reconnect.
+        static LAST_LOGGED: Mutex<Vec<(Option<RDKafkaErrorCode>, Instant)>> =
+            Mutex::new(Vec::new());
+        let (code, mut recent) = (error.rdkafka_error_code(), LAST_LOGGED.lock());
+        recent.retain(|(_, at)| at.elapsed() < REPEAT_AFTER);
+        if code != Some(RDKafkaErrorCode::PartitionEOF)
+            && recent.iter().all(|(logged, _)| *logged != code)
+        {
+            recent.push((code, Instant::now()));
             tracing::warn!(%error, "{reason}");
         }
     }
@@ -119,14 +133,20 @@ impl ClientContext for Logged {
 
 impl rdkafka::consumer::ConsumerContext for Logged {}
 
-/// Errors after which the consumer would stay alive but read nothing.
+/// Errors that no retry will mend, and after which a client would stay alive but do nothing.
 pub(crate) fn is_fatal(error: &KafkaError) -> bool {
-    use RDKafkaErrorCode::{
-        AutoOffsetReset, Fatal, GroupAuthorizationFailed, TopicAuthorizationFailed,
-    };
+    use RDKafkaErrorCode::*;
     matches!(error, KafkaError::MessageConsumptionFatal(_))
         || matches!(
             error.rdkafka_error_code(),
-            Some(Fatal | AutoOffsetReset | GroupAuthorizationFailed | TopicAuthorizationFailed)
+            Some(
+                Fatal
+                    | AutoOffsetReset
+                    | GroupAuthorizationFailed
+                    | TopicAuthorizationFailed
+                    | ClusterAuthorizationFailed
+                    | MessageSizeTooLarge
+                    | InvalidRecord
+            )
         )
 }

@@ -6,6 +6,8 @@ use std::time::Duration;
 use precedent_core::Position;
 use precedent_store::{Cursor, Journal, Store};
 use rdkafka::Message;
+use rdkafka::error::KafkaError;
+use rdkafka::producer::Producer;
 use tokio_util::sync::CancellationToken;
 
 use super::frames::{Assembler, Seed};
@@ -46,6 +48,9 @@ impl Follower {
         while !stop.is_cancelled() {
             if let Some(change) = self.next(POLL)? {
                 node.apply_replicated(change)?;
+            }
+            if let Some((code, _)) = self.topic.producer.client().fatal_error() {
+                return Err(KafkaError::Global(code).into());
             }
         }
         Ok(())

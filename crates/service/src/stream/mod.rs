@@ -16,6 +16,7 @@ mod windows;
 
 use std::sync::Arc;
 use std::thread::available_parallelism;
+use std::time::Duration;
 
 use futures::StreamExt;
 use precedent_formats::output::Proposal;
@@ -25,12 +26,13 @@ use tokio_util::sync::CancellationToken;
 
 use self::batch::Batch;
 use self::intake::Intake;
-use crate::error::Result;
-use crate::kafka::{Sender, Topics};
-use crate::metrics::Stage;
+use crate::error::{Error, Result};
+use crate::kafka::{Sender, Topics, is_fatal};
+use crate::metrics::{METRICS, Stage};
 use crate::node::{Keep, Node, Question};
 use crate::work::{blocking, supervise};
 
+const RETRY: Duration = Duration::from_secs(1);
 const QUEUE: usize = 2;
 /// Batches that may await acknowledgement, which covers a slow broker's round trip.
 const IN_FLIGHT: usize = 32;
@@ -43,27 +45,62 @@ struct Stream {
     consumer: Arc<group::GroupConsumer>,
 }
 
+/// Reads the stream until `stop`. A failure that may pass, such as a restarted broker that has yet
+/// to hear of a topic, starts it afresh from the committed offsets.
 pub(crate) async fn run(
     node: Arc<Node>,
     ready: watch::Sender<bool>,
     stop: CancellationToken,
 ) -> Result<()> {
-    let topics = Topics::new(&node.config);
-    match stop.run_until_cancelled(topics.create(&node.config)).await {
-        Some(created) => created?,
-        None => return Ok(()),
+    loop {
+        let topics = Topics::new(&node.config);
+        match stop.run_until_cancelled(topics.create(&node.config)).await {
+            Some(created) => created?,
+            None => return Ok(()),
+        }
+        let (sender, consumer) = (
+            Sender::new(&node.config.kafka)?,
+            Arc::new(group::consumer(&node)?),
+        );
+        let stream = Arc::new(Stream {
+            node: node.clone(),
+            topics,
+            sender,
+            consumer,
+        });
+        ready.send_replace(true);
+        let ended = run_stages(stream.clone(), stop.child_token()).await;
+        ready.send_replace(false);
+        match &ended {
+            Ok(()) => {}
+            Err(Error::Kafka(error)) if is_fatal(error) => return ended,
+            Err(error @ (Error::Kafka(_) | Error::TopicGrew(_))) => {
+                tracing::warn!(%error, "restarting the stream")
+            }
+            Err(_) => return ended,
+        }
+        close(stream).await;
+        if ended.is_ok() {
+            return ended;
+        }
+        METRICS.stream_restarts.increment(1);
+        tokio::time::sleep(RETRY).await;
     }
-    let sender = Sender::new(&node.config.kafka)?;
-    let consumer = Arc::new(group::consumer(&node)?);
-    let stream = Arc::new(Stream {
-        node,
-        topics,
-        sender,
-        consumer,
-    });
+}
+
+/// Leaves the group, so that its partitions move on at once. That blocks, so it waits until no
+/// async task can be the last to hold the stream.
+async fn close(stream: Arc<Stream>) {
+    while Arc::strong_count(&stream) > 1 {
+        tokio::time::sleep(Duration::from_millis(10)).await;
+    }
+    blocking(move || drop(stream)).await;
+}
+
+async fn run_stages(stream: Arc<Stream>, stop: CancellationToken) -> Result<()> {
+    let _stop_intake = stop.clone().drop_guard();
     let intake = Intake::subscribe(&stream)?;
     tracing::info!(topic = stream.topics.problems, "reading events");
-    ready.send_replace(true);
 
     let (to_decode, read) = mpsc::channel(QUEUE);
     let (to_reason, decoded) = mpsc::channel(QUEUE);
@@ -77,11 +114,8 @@ pub(crate) async fn run(
     stages.spawn(reason(stream.node.clone(), decoded, to_publish));
     stages.spawn(publish::run(stream.clone(), answered, to_confirm));
     stages.spawn(commit::confirm(published, drained.clone()));
-    stages.spawn(commit::run(stream.clone(), drained));
-    supervise(stages).await?;
-    // Closing leaves the group, so that its partitions move on at once.
-    blocking(move || drop(stream)).await;
-    Ok(())
+    stages.spawn(commit::run(stream, drained));
+    supervise(stages).await
 }
 
 /// Retrieves and reuses for several batches at once, and passes them on in order.
@@ -98,7 +132,7 @@ async fn reason(
     let answer = |(batch, questions)| {
         let node = node.clone();
         async move {
-            Ok::<_, crate::Error>((
+            Ok::<_, Error>((
                 batch,
                 node.propose(questions, node.usual_detail(), Keep::OnKafka)
                     .await?,

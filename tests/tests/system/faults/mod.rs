@@ -130,10 +130,7 @@ fn three_replicas(learning: bool) {
 
     broker.stop();
     until("the outage to be noticed", || {
-        servers[2]
-            .log()
-            .contains("Connection refused")
-            .then_some(())
+        servers[2].logged("brokers are down")
     });
     broker.start();
     working(&servers);
