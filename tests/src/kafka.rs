@@ -126,17 +126,19 @@ impl Kafka {
         topic: &str,
         records: impl IntoIterator<Item = (K, Option<Vec<u8>>)>,
     ) {
-        let send = |(key, value): (K, Option<Vec<u8>>)| {
+        let send = |(key, value): &(K, Option<Vec<u8>>)| {
             let mut record = FutureRecord::to(topic).key(key.as_ref());
             record.payload = value.as_ref();
-            self.producer
-                .send_result(record)
-                .map_err(|(error, _)| error)
-                .unwrap()
+            self.producer.send_result(record).ok()
         };
-        for delivery in records.into_iter().map(send).collect::<Vec<_>>() {
-            block_on(delivery).unwrap().unwrap();
-        }
+        // A broker that has just restarted denies for a moment that the topic exists.
+        let mut unsent: Vec<_> = records.into_iter().collect();
+        until("the broker to take the records", || {
+            let mut deliveries = unsent.iter().map(send).collect::<Vec<_>>().into_iter();
+            unsent
+                .retain(|_| !matches!(deliveries.next().flatten().map(block_on), Some(Ok(Ok(_)))));
+            unsent.is_empty().then_some(())
+        });
     }
 
     pub fn produce_json(&self, topic: &str, key: &str, events: impl IntoIterator<Item = Value>) {

@@ -35,6 +35,8 @@ const FORMAT: &str = "precedent store 1\n";
 pub struct Store {
     pub journal: Journal,
     pub proposals: Proposals,
+    /// Copies of proposals that are on Kafka too, kept apart so that they push out no others.
+    pub streamed: Proposals,
     pub checkpoints: Checkpoints,
     recent: Arc<Database>,
     _lock: File,
@@ -78,7 +80,15 @@ impl Store {
         database::sync(folder)?;
         Ok(Self {
             journal,
-            proposals: Proposals::new(recent.clone(), retention),
+            proposals: Proposals::new(recent.clone(), "proposals", retention),
+            streamed: Proposals::new(
+                recent.clone(),
+                "streamed",
+                Retention {
+                    bytes: retention.bytes / 8,
+                    ..retention
+                },
+            ),
             checkpoints: Checkpoints::new(recent.clone()),
             recent,
             _lock: lock,

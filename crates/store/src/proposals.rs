@@ -9,8 +9,6 @@ use parking_lot::Mutex;
 use crate::database::Database;
 use crate::{Issued, Page, StoreError};
 
-const TREE: &str = "proposals";
-
 #[derive(Clone, Copy, Debug)]
 pub struct Retention {
     pub age: Duration,
@@ -51,15 +49,17 @@ impl Key {
 
 pub struct Proposals {
     database: Arc<Database>,
+    tree: &'static str,
     retention: Retention,
     /// The least key that the next page may have, once it is known.
     next: Mutex<Option<Key>>,
 }
 
 impl Proposals {
-    pub(crate) fn new(database: Arc<Database>, retention: Retention) -> Self {
+    pub(crate) fn new(database: Arc<Database>, tree: &'static str, retention: Retention) -> Self {
         Self {
             database,
+            tree,
             retention,
             next: Mutex::new(None),
         }
@@ -69,7 +69,7 @@ impl Proposals {
     pub fn put(&self, page: &Page, now: Timestamp) -> Result<u64, StoreError> {
         self.database.need_room(page.bytes().len())?;
         self.database.with(|db| {
-            let tree = db.open_tree(TREE)?;
+            let tree = db.open_tree(self.tree)?;
             let mut next = self.next.lock();
             let mut key = match *next {
                 Some(key) => key,
@@ -110,7 +110,7 @@ impl Proposals {
             return Ok(None);
         }
         let found = self.database.with(|db| {
-            let mut pages = db.open_tree(TREE)?.scan_prefix(page.to_be_bytes());
+            let mut pages = db.open_tree(self.tree)?.scan_prefix(page.to_be_bytes());
             Ok(pages.next().transpose()?)
         })?;
         found.map_or(Ok(None), |(_, bytes)| Page::find(&bytes, place))

@@ -200,7 +200,8 @@ async fn a_proposal_that_left_the_store_is_recalled_from_kafka() {
     let server = project.serve(&[]);
     kafka.produce_json(&events, "pump-7", [reading(82.2, 7.2)]);
     let proposal = kafka.read_json(&project.topic("proposals"), 1).remove(0);
-    server.solve(reading(52.0, 2.0)).await;
+    kafka.produce_json(&events, "pump-7", [reading(52.0, 2.0)]);
+    kafka.read(&project.topic("proposals"), 2);
     let receipt = server
         .submit(feedback(
             "1",

@@ -89,21 +89,23 @@ impl Recall {
         } else {
             Keep::Locally
         };
-        if let Err(error) = self.store_pages(&mut pages, keep != Keep::OnKafka) {
+        if let Err(error) = self.store_pages(&mut pages, keep) {
             tracing::warn!(%error, "cannot record proposals in the store");
         }
         Ok(Packed { pages, keep })
     }
 
-    fn store_pages(&self, pages: &mut [Sheet], flush: bool) -> Result<(), StoreError> {
-        for sheet in pages {
-            sheet.number = Some(self.store.proposals.put(&sheet.page, Timestamp::now())?);
-        }
-        if flush {
-            self.store.proposals.flush()
+    fn store_pages(&self, pages: &mut [Sheet], keep: Keep) -> Result<(), StoreError> {
+        let only_copy = keep != Keep::OnKafka;
+        let shelf = if only_copy {
+            &self.store.proposals
         } else {
-            Ok(())
+            &self.store.streamed
+        };
+        for sheet in pages {
+            sheet.number = Some(shelf.put(&sheet.page, Timestamp::now())?);
         }
+        if only_copy { shelf.flush() } else { Ok(()) }
     }
 
     /// A ref for each proposal, in order. Feedback on it is accepted from this moment.
@@ -167,8 +169,12 @@ impl Recall {
         let is_it =
             move |issued: &Issued| digest(&issued.proposed).is_ok_and(|found| found == wanted);
         blocking(move || {
-            let local = store.proposals.get(page, place, Timestamp::now());
-            let local = local.map(|found| found.filter(is_it));
+            let found = [&store.proposals, &store.streamed]
+                .map(|shelf| shelf.get(page, place, Timestamp::now()));
+            let local = found
+                .into_iter()
+                .find_map(|found| found.map(|found| found.filter(is_it)).transpose())
+                .transpose();
             match (
                 local,
                 topic.zip(offset.and_then(|offset| i64::try_from(offset).ok())),

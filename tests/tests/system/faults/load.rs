@@ -99,7 +99,9 @@ impl Load {
             self.ledger.events.load(SeqCst),
             self.ledger.acknowledged.load(SeqCst),
         );
-        kafka.await_committed(&project.name, &project.topic("events"), events as i64);
+        // The plant's own retries may have put an event on the topic twice.
+        let records = kafka.length(&project.topic("events"));
+        kafka.await_committed(&project.name, &project.topic("events"), records);
         let all = |suffix| {
             kafka.read(
                 &project.topic(suffix),
@@ -120,22 +122,27 @@ impl Load {
             .collect();
         for n in 0..events {
             match nth_event(n) {
-                Some(event) => {
-                    let issued = proposals
-                        .get(event["time"].as_str().unwrap())
-                        .unwrap_or_else(|| panic!("event {n} is lost"));
-                    assert!(
-                        issued
-                            .iter()
-                            .all(|proposal| proposal["id"] == issued[0]["id"])
-                    );
-                }
+                Some(event) => assert!(
+                    proposals.contains_key(event["time"].as_str().unwrap()),
+                    "event {n} is lost"
+                ),
                 None => assert!(
                     letters.contains(malformed(n).as_bytes()),
                     "malformed event {n} is lost"
                 ),
             }
         }
+
+        let ids: HashSet<&Value> = proposals
+            .values()
+            .flatten()
+            .map(|proposal| &proposal["id"])
+            .collect();
+        let bad = all("events")
+            .iter()
+            .filter(|record| letters.contains(&record.value))
+            .count();
+        assert_eq!(ids.len() + bad, records as usize, "each record has one id");
 
         let taught = || -> Vec<(u64, u64)> {
             let cases = project

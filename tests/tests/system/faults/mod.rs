@@ -138,19 +138,29 @@ fn three_replicas(learning: bool) {
     let proposals = load.settle(&kafka, &projects[0]);
     assert_same_exports(&projects);
     if !learning {
-        let events: Vec<_> = (0..).filter_map(nth_event).take(proposals.len()).collect();
-        projects[0].write(
-            "events.jsonl",
-            events
+        let topic = projects[0].topic("events");
+        let events = kafka
+            .read(&topic, kafka.length(&topic) as usize)
+            .into_iter()
+            .map(|record| record.value);
+        let events: Vec<Vec<u8>> = events.filter(|event| event.ends_with(b"}")).collect();
+        projects[0].write("events.jsonl", events.join(&b'\n'));
+        let undisturbed = projects[0].json(&["solve", "events.jsonl"]);
+        for expected in &undisturbed {
+            let issued = &proposals[expected["time"].as_str().unwrap()];
+            // An event that the plant sent twice has two rightful answers.
+            if issued
                 .iter()
-                .map(|event| format!("{event}\n"))
-                .collect::<String>(),
-        );
-        for undisturbed in projects[0].json(&["solve", "events.jsonl"]) {
-            for proposal in &proposals[undisturbed["time"].as_str().unwrap()] {
-                assert_same_answer(proposal, &undisturbed);
+                .all(|proposal| proposal["id"] == issued[0]["id"])
+            {
+                issued
+                    .iter()
+                    .for_each(|proposal| assert_same_answer(proposal, expected));
             }
         }
+        let cites_window =
+            |proposal: &serde_json::Value| proposal["reasons"].to_string().contains("\"aspect\"");
+        assert!(undisturbed.iter().all(cites_window));
     }
 }
 
