@@ -75,27 +75,3 @@ pub fn answer(proposal: &Value) -> Value {
         .retain(|key, _| !issue.contains(&key.as_str()));
     answer
 }
-
-/// Window summaries are running sums, whose last bits depend on where a run began.
-#[track_caller]
-pub fn assert_same_answer(a: &Value, b: &Value) {
-    fn same(a: &Value, b: &Value) -> bool {
-        match (a, b) {
-            (Value::Number(a), Value::Number(b)) => {
-                let (a, b) = (a.as_f64().unwrap(), b.as_f64().unwrap());
-                (a - b).abs() <= 1e-5 * a.abs().max(1.0)
-            }
-            (Value::Array(a), Value::Array(b)) => {
-                a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b))
-            }
-            (Value::Object(a), Value::Object(b)) => {
-                a.keys().eq(b.keys()) && a.values().zip(b.values()).all(|(a, b)| same(a, b))
-            }
-            _ => a == b,
-        }
-    }
-    assert!(
-        same(&answer(a), &answer(b)),
-        "the answers differ:\n{a}\n{b}"
-    );
-}

@@ -1,12 +1,12 @@
 use std::fs::File;
-use std::io::{BufReader, Seek};
+use std::io::{BufReader, Read, Seek};
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use precedent_proto::{self as pb, job::Kind};
 use precedent_service::config::Purpose;
 use precedent_service::restore::{self, Options};
-use precedent_store::backup;
+use precedent_store::backup::{self, BackupError};
 
 use crate::args::{Restore, Target};
 use crate::{job, setup};
@@ -16,6 +16,16 @@ pub async fn write(target: &Target, path: &Path) -> Result<()> {
     let path = std::path::absolute(path)?;
     let folder = path.parent().context("name a file")?;
     let cannot = || format!("cannot write {}", path.display());
+    if let Ok(existing) = File::open(&path) {
+        let start = BufReader::new(&existing).take(64);
+        let other = existing.metadata()?.len() > 0
+            && matches!(backup::verify(start), Err(BackupError::NotABackup));
+        ensure!(
+            !other,
+            "{} exists and is not a backup; name another file",
+            path.display()
+        );
+    }
     let mut file = tempfile::NamedTempFile::new_in(folder).with_context(cannot)?;
     job::run(target, Kind::Backup(pb::BackupJob {}), None, &mut file).await?;
     file.as_file().sync_all().with_context(cannot)?;

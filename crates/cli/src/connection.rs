@@ -16,6 +16,8 @@ use crate::args::Target;
 use crate::job::progress_bar;
 use crate::setup;
 
+pub type Connection = InterceptedService<Channel, Credentials>;
+
 #[derive(Clone)]
 pub struct Credentials {
     authorization: Option<AsciiMetadataValue>,
@@ -39,7 +41,7 @@ impl Interceptor for Credentials {
     }
 }
 
-pub async fn connect(target: &Target) -> Result<InterceptedService<Channel, Credentials>> {
+pub async fn connect(target: &Target) -> Result<Connection> {
     setup::log_warnings();
     let (channel, token) = match &target.server {
         Some(server) => {

@@ -6,6 +6,7 @@ mod backup;
 mod client;
 mod connection;
 mod demo;
+mod feedback;
 mod init;
 mod job;
 mod setup;
@@ -106,6 +107,6 @@ async fn run(Args { target, command }: Args) -> Result<()> {
         Command::Backup { path } => backup::write(&target, &path).await,
         Command::Restore(args) => backup::restore(&target, &args),
         Command::Model(command) => client::model(&target, command).await,
-        Command::Feedback(args) => client::feedback(&target, args).await,
+        Command::Feedback(args) => feedback::run(&target, args).await,
     }
 }

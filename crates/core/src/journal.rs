@@ -90,6 +90,19 @@ pub struct Row {
 }
 
 impl Row {
+    /// Exports often come newest first, but windows look backwards and ids follow age. A row
+    /// without a time stays beside the one before it.
+    pub(crate) fn sort_by_time(rows: &mut Vec<Self>) {
+        let mut last = rows.iter().find_map(|row| row.event.time);
+        let dated = rows.drain(..).map(|row| {
+            last = row.event.time.or(last);
+            (last, row)
+        });
+        let mut dated: Vec<_> = dated.collect();
+        dated.sort_by_key(|&(time, _)| time);
+        rows.extend(dated.into_iter().map(|(_, row)| row));
+    }
+
     pub fn new(event: Event, solution: Solution) -> Self {
         Self {
             event,

@@ -243,11 +243,6 @@ impl Schema {
             ..self.clone()
         };
         next.declare(declared.attributes.clone(), declared.fields.clone())?;
-        let diagnosis = next.diagnosis();
-        if diagnosis.slot >= self.fields.len() + self.retired_fields.len() {
-            let (stored, declared) = (self.diagnosis().name.clone(), diagnosis.name.clone());
-            return Err(SchemaError::Diagnosis { stored, declared });
-        }
         Ok(next)
     }
 

@@ -1,6 +1,7 @@
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use lru::LruCache;
 
 use crate::similarity::Running;
@@ -8,7 +9,39 @@ use crate::{Asset, Event, Reading, Snapshot, Window};
 
 /// The window of each asset in one source of events: a file, a call or a Kafka partition.
 pub struct Trails {
-    windows: LruCache<Asset, (Window, Running)>,
+    windows: LruCache<Asset, Trail>,
+}
+
+#[derive(Default)]
+struct Trail {
+    /// In order of arrival, so that one event from a wrong clock displaces no other.
+    log: Window,
+    /// The last time in the log, as long as its times are in order.
+    ordered_until: Option<Timestamp>,
+    disordered: bool,
+    running: Running,
+}
+
+impl Trail {
+    fn advance(&mut self, reading: Reading, capacity: usize) -> Window {
+        self.disordered |= reading.time.is_some() && reading.time < self.ordered_until;
+        self.ordered_until = reading.time.or(self.ordered_until);
+        self.log.push(reading, capacity);
+        if !self.disordered {
+            return self.log.clone();
+        }
+        self.survey();
+        self.running = Running::default();
+        self.log.in_order_of_time()
+    }
+
+    fn survey(&mut self) {
+        let times = || self.log.newest_first().filter_map(|reading| reading.time);
+        (self.ordered_until, self.disordered) = (
+            times().next(),
+            !times().is_sorted_by(|later, earlier| later >= earlier),
+        );
+    }
 }
 
 impl Trails {
@@ -34,18 +67,26 @@ impl Trails {
     ) -> Option<Asset> {
         let spec = snapshot.schema().window?;
         let forgotten = self.advance(event, sequence, spec.readings);
-        let (window, running) = self.windows.peek_mut(event.asset.as_ref()?)?;
+        let running = &mut self.windows.peek_mut(event.asset.as_ref()?)?.running;
         let signals = &snapshot.model().space.features.signals;
-        event.problem.window.summary =
-            Some(Arc::new(running.follow(window, signals, spec.duration)));
+        let window = &mut event.problem.window;
+        window.summary = Some(Arc::new(running.follow(window, signals, spec.duration)));
         forgotten
     }
 
-    /// Takes up a window that was checkpointed.
-    pub fn restore(&mut self, asset: Asset, window: Window) -> Option<Asset> {
-        let replaced = self
-            .windows
-            .push(asset.clone(), (window, Running::default()));
+    /// What to checkpoint for an asset.
+    pub fn log(&self, asset: &Asset) -> Option<&Window> {
+        self.windows.peek(asset).map(|trail| &trail.log)
+    }
+
+    /// Takes up a log that was checkpointed.
+    pub fn restore(&mut self, asset: Asset, log: Window) -> Option<Asset> {
+        let mut trail = Trail {
+            log,
+            ..Trail::default()
+        };
+        trail.survey();
+        let replaced = self.windows.push(asset.clone(), trail);
         replaced.map(|(old, _)| old).filter(|old| *old != asset)
     }
 
@@ -61,9 +102,7 @@ impl Trails {
         if !self.windows.contains(asset) {
             forgotten = self.restore(asset.clone(), Window::default());
         }
-        let (window, _) = self.windows.get_mut(asset)?;
-        window.push(reading, capacity);
-        event.problem.window = window.clone();
+        event.problem.window = self.windows.get_mut(asset)?.advance(reading, capacity);
         forgotten
     }
 }

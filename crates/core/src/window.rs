@@ -1,5 +1,6 @@
 //! An asset's latest raw readings, shared between the windows that overlap.
 
+use std::cmp::Reverse;
 use std::fmt;
 use std::iter::successors;
 use std::sync::Arc;
@@ -47,11 +48,6 @@ impl Reading {
             let times = self.time.zip(earlier.time);
             times.is_some_and(|(now, then)| now.duration_since(then).unsigned_abs() <= duration)
         })
-    }
-
-    fn precedes(&self, other: &Self) -> bool {
-        let in_time = self.time.zip(other.time).is_none_or(|(a, b)| a <= b);
-        in_time && self.sequence < other.sequence
     }
 }
 
@@ -101,15 +97,43 @@ impl Window {
 
     /// Adds a reading and keeps at most `capacity`.
     ///
-    /// A window only looks backwards, so readings that do not precede the new one are dropped.
-    /// That also undoes a redelivery, and one reading from a clock that was far ahead.
+    /// Readings from the same place in the source or later are dropped, which undoes a redelivery.
     pub fn push(&mut self, reading: Reading, capacity: usize) {
-        let newest = self.current.as_ref();
-        if newest.is_some_and(|link| !link.reading.precedes(&reading)) {
-            let earlier = self.newest_first().filter(|old| old.precedes(&reading));
-            *self = Self::from_newest_first(earlier.cloned().collect());
+        let precedes = |old: &Reading| old.sequence < reading.sequence;
+        if self
+            .current
+            .as_ref()
+            .is_some_and(|link| !precedes(&link.reading))
+        {
+            *self = Self::from_newest_first(
+                self.newest_first()
+                    .filter(|old| precedes(old))
+                    .cloned()
+                    .collect(),
+            );
         }
         self.append(reading, capacity);
+    }
+
+    /// The window that the last reading to arrive should have: it only looks backwards in time.
+    #[must_use]
+    pub fn in_order_of_time(&self) -> Self {
+        let now = self.newest_first().next().and_then(|last| last.time);
+        let past = self
+            .newest_first()
+            .filter(|reading| now.is_none() || reading.time <= now);
+        let mut readings: Vec<Reading> = past.cloned().collect();
+        if readings.iter().all(|reading| reading.time.is_some()) {
+            readings.sort_by_key(|reading| Reverse(reading.time));
+        }
+        Self::from_newest_first(readings)
+    }
+
+    /// Whether this is `earlier` with one more reading, and perhaps without its oldest.
+    pub fn continues(&self, earlier: &Self) -> bool {
+        let mut shared = self.newest_first().skip(1).zip(earlier.newest_first());
+        (2..=earlier.len + 1).contains(&self.len)
+            && shared.all(|(ours, theirs)| std::ptr::eq(ours, theirs))
     }
 
     fn append(&mut self, reading: Reading, capacity: usize) {

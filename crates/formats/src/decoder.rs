@@ -220,7 +220,7 @@ impl Decoder {
             sequence += 1;
         }
         window.push(Reading::of(event, sequence), spec.readings);
-        event.problem.window = window;
+        event.problem.window = window.in_order_of_time();
     }
 }
 

@@ -1,23 +1,47 @@
 //! Metrics and probes. They say nothing of any case, so they need no token.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
 use axum::Router;
 use axum::http::{StatusCode, header};
 use axum::middleware::from_fn;
 use axum::routing::get;
-use tokio::sync::watch;
 use tonic::service::Routes;
 
 use crate::access::{Listener, same_site};
 use crate::metrics;
+use crate::node::Node;
 use crate::work::blocking;
 
-pub(crate) fn routes(listener: &Listener, ready: watch::Receiver<bool>) -> Routes {
+/// What `/readyz` goes by.
+#[derive(Default)]
+pub(crate) struct Readiness {
+    /// Set once the node serves.
+    pub node: OnceLock<Arc<Node>>,
+    pub streaming: AtomicBool,
+    pub stop: tokio_util::sync::CancellationToken,
+}
+
+impl Readiness {
+    fn is_ready(&self) -> bool {
+        let streams =
+            |node: &Node| node.config.kafka.brokers.is_none() || self.streaming.load(Relaxed);
+        !self.stop.is_cancelled()
+            && self
+                .node
+                .get()
+                .is_some_and(|node| streams(node) && node.need_writer().is_ok())
+    }
+}
+
+pub(crate) fn routes(listener: &Listener, readiness: Arc<Readiness>) -> Routes {
     let exposition = [(
         header::CONTENT_TYPE,
         "text/plain; version=0.0.4; charset=utf-8",
     )];
-    let readiness = move || async move {
-        match *ready.borrow() {
+    let ready = move || async move {
+        match readiness.is_ready() {
             true => (StatusCode::OK, "ready\n"),
             false => (StatusCode::SERVICE_UNAVAILABLE, "not ready\n"),
         }
@@ -28,7 +52,7 @@ pub(crate) fn routes(listener: &Listener, ready: watch::Receiver<bool>) -> Route
             get(|| async { (exposition, blocking(metrics::render).await) }),
         )
         .route("/healthz", get(|| async { "alive\n" }))
-        .route("/readyz", get(readiness));
+        .route("/readyz", get(ready));
     match listener.address.ip().is_loopback() {
         true => routes.layer(from_fn(same_site)).into(),
         false => routes.into(),

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use precedent_store::Store;
-use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
@@ -50,7 +49,10 @@ impl Service {
             _advert: None,
         };
         // Probes answer while the journal is replayed.
-        let (ready, readiness) = watch::channel(false);
+        let readiness = Arc::new(http::Readiness {
+            stop: service.stop.clone(),
+            ..Default::default()
+        });
         let probes = match config.server.probes {
             Some(address) => Some(Listener::bind(address, None).await?),
             None => None,
@@ -76,20 +78,13 @@ impl Service {
             service.support.spawn(node.clone().keep_pruning());
         }
         let cases = node.view().snapshot.active_count();
+        readiness.node.get_or_init(|| node.clone());
         if node.config.kafka.brokers.is_some() {
+            let stop = service.stop.clone();
             service
                 .tasks
-                .spawn(stream::run(node, ready.clone(), service.stop.clone()));
-        } else {
-            ready.send_replace(true);
+                .spawn(async move { stream::run(node, &readiness.streaming, stop).await });
         }
-        let stop = service.stop.clone();
-        service.tasks.spawn(async move {
-            stop.cancelled().await;
-            tracing::info!("draining");
-            ready.send_replace(false);
-            Ok(())
-        });
         tracing::info!(grpc = %service.grpc, http = %service.http, probes = probes_at, cases, "listening");
         Ok(service)
     }
@@ -98,6 +93,7 @@ impl Service {
     pub async fn run(self) -> Result<()> {
         let deadline = async {
             self.stop.cancelled().await;
+            tracing::info!("draining");
             tokio::time::sleep(DRAIN).await;
         };
         tokio::select! {

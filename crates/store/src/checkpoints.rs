@@ -61,8 +61,13 @@ impl Checkpoints {
         Self { database }
     }
 
-    /// Applies the changes to `source`, such as a topic's partition, in one atomic write.
-    pub fn save(&self, source: &str, checkpoint: &Checkpoint) -> Result<(), StoreError> {
+    /// Applies the changes in one atomic write.
+    pub fn save(
+        &self,
+        topic: &str,
+        partition: i32,
+        checkpoint: &Checkpoint,
+    ) -> Result<(), StoreError> {
         let (mut batch, mut bytes) = (sled::Batch::default(), 0);
         for record in checkpoint.records() {
             match record? {
@@ -75,15 +80,15 @@ impl Checkpoints {
         }
         self.database.need_room(bytes)?;
         self.database.with(|db| {
-            tree(db, source)?.apply_batch(batch)?;
+            tree(db, topic, partition)?.apply_batch(batch)?;
             self.database.flush(db)
         })
     }
 
-    pub fn load(&self, source: &str) -> Result<Checkpoint, StoreError> {
+    pub fn load(&self, topic: &str, partition: i32) -> Result<Checkpoint, StoreError> {
         self.database.with(|db| {
             let mut checkpoint = Checkpoint::default();
-            for record in &tree(db, source)? {
+            for record in &tree(db, topic, partition)? {
                 let (key, value) = record?;
                 checkpoint.absorb(&key, Some(&value))?;
             }
@@ -92,6 +97,6 @@ impl Checkpoints {
     }
 }
 
-fn tree(db: &sled::Db, source: &str) -> sled::Result<sled::Tree> {
-    db.open_tree(format!("windows/{source}"))
+fn tree(db: &sled::Db, topic: &str, partition: i32) -> sled::Result<sled::Tree> {
+    db.open_tree(format!("windows/{topic}/{partition}"))
 }

@@ -61,7 +61,16 @@ impl Database {
             // Closing flushes.
             self.watched(|| drop(closing));
         }
-        result
+        match result {
+            Err(StoreError::Damaged(damage)) if self.worth == Worth::Expendable => {
+                self.discard(&damage)?;
+                Err(
+                    io::Error::other("the recent proposals were damaged, and have been discarded")
+                        .into(),
+                )
+            }
+            result => result,
+        }
     }
 
     pub fn flush(&self, db: &sled::Db) -> Result<(), StoreError> {
@@ -104,12 +113,16 @@ impl Database {
     fn open(&self) -> Result<sled::Db, StoreError> {
         match self.try_open() {
             Err(StoreError::Damaged(damage)) if self.worth == Worth::Expendable => {
-                tracing::error!(damage, "discarding the recent proposals and windows");
-                fs::remove_dir_all(&self.path)?;
+                self.discard(&damage)?;
                 self.try_open()
             }
             opened => opened,
         }
+    }
+
+    fn discard(&self, damage: &str) -> io::Result<()> {
+        tracing::error!(damage, "discarding the recent proposals and windows");
+        fs::remove_dir_all(&self.path)
     }
 
     fn try_open(&self) -> Result<sled::Db, StoreError> {

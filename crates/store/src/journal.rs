@@ -6,6 +6,8 @@ use std::ops::RangeInclusive;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use parking_lot::Mutex;
 use postcard::ser_flavors::Size;
 use precedent_core::{Entry, Position};
@@ -37,6 +39,8 @@ pub struct Cursor {
     pub next: i64,
     /// Where the earliest entry that was still incomplete begins.
     pub rewind: i64,
+    /// A digest of the message before `next`, which shows if the topic has since been rewritten.
+    pub last: u64,
     /// The topic holds all the entries that it was seeded with.
     pub seeded: bool,
 }
@@ -46,6 +50,7 @@ pub struct Journal {
     database: Database,
     witness: File,
     tail: Mutex<Tail>,
+    failing: AtomicBool,
 }
 
 struct Tail {
@@ -67,6 +72,7 @@ impl Journal {
             folder,
             database,
             witness,
+            failing: AtomicBool::new(false),
             tail: Mutex::new(Tail {
                 head,
                 newest_synced_blob: 0,
@@ -98,8 +104,16 @@ impl Journal {
         let sizes = entries
             .iter()
             .map(|entry| postcard::serialize_with_flavor(entry, Size::default()));
-        self.database.need_room(sizes.sum::<Result<usize, _>>()?)?;
-        self.append_encoded(entries.into_iter().map(Self::encode), update)
+        let room = self.database.need_room(sizes.sum::<Result<usize, _>>()?);
+        let appended =
+            room.and_then(|()| self.append_encoded(entries.into_iter().map(Self::encode), update));
+        self.failing.store(appended.is_err(), Relaxed);
+        appended
+    }
+
+    /// Whether the last append failed.
+    pub fn is_failing(&self) -> bool {
+        self.failing.load(Relaxed)
     }
 
     pub(crate) fn append_encoded(

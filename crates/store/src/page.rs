@@ -2,10 +2,9 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use precedent_core::revise::Proposed;
-use precedent_core::{Asset, Event, Reading};
+use precedent_core::{Asset, Event, Reading, Window};
 use serde::{Deserialize, Serialize};
 
 use crate::StoreError;
@@ -39,7 +38,7 @@ struct Continues {
 pub struct Page {
     bytes: Vec<u8>,
     len: usize,
-    latest: HashMap<Asset, (usize, Arc<[f64]>)>,
+    latest: HashMap<Asset, (usize, Window)>,
 }
 
 impl Page {
@@ -94,12 +93,9 @@ impl Page {
 
     fn continues(&mut self, event: &Event, place: usize) -> Option<Continues> {
         let window = &event.problem.window;
-        let mut readings = window.newest_first();
-        let (current, asset) = (readings.next()?, event.asset.clone()?);
-        let (earlier, numbers) = self
-            .latest
-            .insert(asset, (place, current.numbers.clone()))?;
-        Arc::ptr_eq(&numbers, &readings.next()?.numbers).then_some(Continues {
+        let (current, asset) = (window.newest_first().next()?, event.asset.clone()?);
+        let (earlier, before) = self.latest.insert(asset, (place, window.clone()))?;
+        window.continues(&before).then_some(Continues {
             place: earlier,
             sequence: current.sequence,
             len: window.len(),

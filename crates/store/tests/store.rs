@@ -132,7 +132,7 @@ fn proposals_expire_by_size_and_by_age() {
 fn checkpoints_add_up_for_each_partition() {
     let folder = tempfile::tempdir().unwrap();
     let store = open(folder.path()).unwrap();
-    let save = |source, next, windows: &[(&str, bool)]| {
+    let save = |partition, next, windows: &[(&str, bool)]| {
         let windows = windows
             .iter()
             .map(|&(asset, kept)| (asset.into(), kept.then(Window::default)));
@@ -140,12 +140,15 @@ fn checkpoints_add_up_for_each_partition() {
             mark: Mark { committed: 0, next },
             windows: windows.collect(),
         };
-        store.checkpoints.save(source, &checkpoint).unwrap();
+        store
+            .checkpoints
+            .save("faults", partition, &checkpoint)
+            .unwrap();
     };
-    save("faults/0", 5, &[("a", true), ("b", true)]);
-    save("faults/0", 9, &[("a", false)]);
-    save("faults/1", 2, &[("c", true)]);
-    let loaded = store.checkpoints.load("faults/0").unwrap();
+    save(0, 5, &[("a", true), ("b", true)]);
+    save(0, 9, &[("a", false)]);
+    save(1, 2, &[("c", true)]);
+    let loaded = store.checkpoints.load("faults", 0).unwrap();
     assert_eq!(
         (loaded.mark.next, loaded.windows.into_keys().collect()),
         (9, vec![Asset::from("b")])
@@ -225,7 +228,7 @@ proptest! {
             event.time = Timestamp::from_second(sequence as i64 + jitter).ok();
             let window = windows.entry(asset).or_default();
             window.push(Reading::of(&event, sequence), capacity);
-            event.problem.window = window.clone();
+            event.problem.window = if jitter < 0 { window.in_order_of_time() } else { window.clone() };
             // The first few belong to an earlier page.
             if sequence > 3 {
                 events.push((page.push(&event, &proposed(0)).unwrap(), event));

@@ -211,7 +211,10 @@ fn renaming_dropping_and_reweighing_keep_every_case() {
 
 #[test]
 fn anything_may_change_before_the_first_case() {
-    let project = Project::new(PUMPS);
+    let project = Project::new(&PUMPS.replace(
+        "fault = { type = \"category\"",
+        "cause = { type = \"number\"",
+    ));
     project.ok(&["export"]);
     let changed = PUMPS
         .replace(

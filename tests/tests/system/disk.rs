@@ -117,6 +117,11 @@ fn a_damaged_store_is_refused_and_a_backup_brings_it_back() {
 fn a_bad_backup_or_a_running_service_leaves_the_store_as_it_is() {
     let project = Project::pumps(PUMPS);
     project.ok(&["backup", "nightly"]);
+    project.ok(&["backup", "nightly"]);
+    assert_has(
+        &project.fails(&["backup", "precedent.toml"]),
+        "not a backup",
+    );
     let whole = fs::read(project.path("nightly")).unwrap();
     project.write("short", &whole[..whole.len() - 1]);
     assert_has(

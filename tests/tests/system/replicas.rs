@@ -126,6 +126,23 @@ async fn a_replica_starts_from_a_backup_and_the_tail() {
     diverged.ok(&["maintain"]);
     assert_has(&diverged.refuses_to_serve(), "entries that the topic lacks");
 
+    // A topic that is seeded anew from the old backup, and outgrows what this replica has read.
+    let (mut reseeded, mut stale) = (first.sibling(), first.sibling());
+    for (node, backup) in [
+        (&mut reseeded, "alone.backup"),
+        (&mut stale, "replica.backup"),
+    ] {
+        node.set("name", first.topic("anew"));
+        node.ok(&["restore", first.path(backup).to_str().unwrap()]);
+    }
+    let anew = reseeded.serve(&[]);
+    for id in ["a", "b", "c", "d"] {
+        anew.submit(lesson(id, reading(9.0, 1.0), "flood"))
+            .await
+            .unwrap();
+    }
+    assert_has(&stale.refuses_to_serve(), "entries that the topic lacks");
+
     let mut alone = first.sibling();
     alone.set("kafka__replicated", false);
     alone.ok(&["restore", first.path("replica.backup").to_str().unwrap()]);

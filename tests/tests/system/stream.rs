@@ -375,3 +375,25 @@ fn records_that_left_retention_unread_are_counted() {
     assert_eq!(server.metric("expired_records_total"), 25.0);
     assert!(server.logged("left retention").is_some());
 }
+
+#[test]
+#[ignore = "needs kcat"]
+fn a_bad_record_with_a_binary_header_name_is_a_dead_letter() {
+    use std::os::unix::ffi::OsStrExt;
+    let kafka = Kafka::any();
+    let (project, events) = connected(&kafka, 1);
+    project.write("record", "junk");
+    let mut kcat = std::process::Command::new("kcat");
+    kcat.args(["-P", "-b", &kafka.brokers, "-t", &events, "-H"])
+        .arg(std::ffi::OsStr::from_bytes(b"\xff=1"));
+    output(kcat.arg(project.path("record")));
+    let _server = project.serve(&[]);
+    let letter = kafka.read(&project.topic("dead-letters"), 1).remove(0);
+    assert_eq!(
+        (
+            &letter.value[..],
+            letter.headers["precedent.truncated"].as_str()
+        ),
+        (&b"junk"[..], "true")
+    );
+}

@@ -77,3 +77,19 @@ async fn a_retracted_import_leaves_no_trace_in_the_answers() {
         .unwrap();
     assert_eq!((case.state(), case.count), (pb::CaseState::Retracted, 0));
 }
+
+#[test]
+fn an_evaluator_can_go_back_to_what_they_first_said() {
+    let (project, problem) = (Project::pumps(PUMPS), reading(82.0, 7.0));
+    let reference = project.solve(&problem)["ref"].as_str().unwrap().to_owned();
+    for fault in ["frost", "flood", "frost", "frost"] {
+        project.ok(&[
+            "feedback",
+            &reference,
+            "--correct",
+            &format!("fault={fault}"),
+        ]);
+        assert_eq!(project.solve(&problem)["solution"]["fault"], fault);
+    }
+    assert_eq!(project.ok(&["history"]).matches("corrected").count(), 3);
+}

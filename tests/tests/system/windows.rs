@@ -98,3 +98,24 @@ fn windows_survive_export_and_import() {
     copy.ok(&["import", "cases.jsonl"]);
     assert_eq!(copy.ok(&["export"]), project.ok(&["export"]));
 }
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs a real broker"]
+async fn a_promoted_node_hands_its_windows_to_the_other_replicas() {
+    let (kafka, mut first) = (Kafka::real(), Project::new(&format!("{PUMPS}{WINDOWED}")));
+    let events = kafka.connect(&mut first, 2);
+    kafka.produce_json(&events, "pump-1", [reading(1.0, 1.0)]);
+    let server = first.serve(&[]);
+    kafka.await_committed(&first.name, &events, 1);
+    drop(server);
+    drop(first.serve(&["--replicated"]));
+
+    let second = first.sibling();
+    let server = second.serve(&["--replicated"]);
+    kafka.produce_json(&events, "pump-1", [reading(2.0, 1.0)]);
+    let proposal = kafka.read_json(&first.topic("proposals"), 2).remove(1);
+    assert_eq!(
+        window_of(&server, proposal["ref"].as_str().unwrap()).await,
+        [1.0.into()]
+    );
+}

@@ -69,10 +69,7 @@ impl Imports {
     ) -> Result<ImportReport, Refusal> {
         let (import, mut rows) = self.open.remove(&import).ok_or(Refusal::UnknownImport)?;
         let import = Arc::new(import);
-        // Exports often come newest first, but windows look backwards and ids follow age.
-        if rows.iter().all(|row| row.event.time.is_some()) {
-            rows.sort_by_key(|row| row.event.time);
-        }
+        Row::sort_by_time(&mut rows);
         let (report, fresh) = self.sift(schema, &rows);
         let (mut trails, mut added) = (Trails::unbounded(), Vec::with_capacity(report.added));
         for (sequence, (mut row, fresh)) in (0..).zip(rows.into_iter().zip(fresh)) {

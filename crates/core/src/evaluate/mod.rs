@@ -78,9 +78,7 @@ pub fn online(mut base: CaseBase, rows: Vec<Row>, plan: Online, mut tick: impl F
 
 /// Exports often come newest first, but windows look backwards.
 fn in_order(mut rows: Vec<Row>) -> Vec<Row> {
-    if rows.iter().all(|row| row.event.time.is_some()) {
-        rows.sort_by_key(|row| row.event.time);
-    }
+    Row::sort_by_time(&mut rows);
     rows
 }
 

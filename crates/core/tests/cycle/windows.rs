@@ -1,5 +1,3 @@
-use std::sync::Arc;
-
 use jiff::Timestamp;
 use precedent_core::*;
 use proptest::prelude::*;
@@ -28,7 +26,9 @@ fn an_import_follows_each_asset_in_order_of_time() {
         );
         row.event.asset =
             [Some("odd".into()), Some("even".into()), None][second as usize % 3].clone();
-        row.event.time = Timestamp::from_second(second.into()).ok();
+        row.event.time = Timestamp::from_second(second.into())
+            .ok()
+            .filter(|_| second != 2);
         row
     };
     let report = pumps.import((0..11).rev().map(row).collect());
@@ -46,26 +46,34 @@ proptest! {
     #![proptest_config(seeded())]
 
     #[test]
-    fn a_window_is_the_latest_readings_that_are_not_in_the_future(
-        capacity in 1..6usize,
-        jitters in prop::collection::vec(prop_oneof![8 => Just(0i64), 1 => -9..9i64], 0..60),
+    fn a_window_is_the_latest_readings_that_are_not_in_its_future(
+        capacity in 2..6usize,
+        seconds in prop::option::of(1..9u64),
+        jitters in prop::collection::vec(prop_oneof![16 => Just(0i64), 2 => -9..9i64, 1 => Just(-9999)], 0..60),
     ) {
-        let (mut window, mut plain) = (Window::default(), Vec::<i64>::new());
-        let mut history = Vec::new();
+        let mut schema = schema(Similarity::Euclidean, vec![], &[FAULT]);
+        schema.window = Some(WindowSpec { readings: capacity, duration: seconds.map(std::time::Duration::from_secs) });
+        let mut pumps = Pumps::new(schema);
+        pumps.import(pumps.cluster([0.0, 0.0], 2, &["wear"]));
+        let (snapshot, asset) = (pumps.base.snapshot(), Asset::from("pump"));
+        let (mut trails, mut arrived) = (Trails::unbounded(), Vec::<f64>::new());
         for (sequence, jitter) in (0..).zip(jitters) {
             let second = sequence as i64 + jitter;
-            let time = Timestamp::from_second(second).ok();
-            window.push(Reading { sequence, time, numbers: Arc::new([second as f64]) }, capacity);
-            plain.retain(|&earlier| earlier <= second);
-            plain.insert(0, second);
-            plain.truncate(capacity);
-            history.push((window.clone(), plain.iter().map(|&s| s as f64).collect::<Vec<_>>()));
+            let mut event = Event::from(pumps.problem([second as f64, 0.0]));
+            (event.asset, event.time) = (Some(asset.clone()), Timestamp::from_second(second).ok());
+            trails.observe(&snapshot, &mut event, sequence);
+            arrived.insert(0, second as f64);
+            let mut expected: Vec<f64> = arrived.iter().take(capacity).copied().filter(|&then| then <= second as f64).collect();
+            expected.sort_by(|a, b| b.total_cmp(a));
+            prop_assert_eq!(firsts(&event.problem.window), expected);
+
+            // Storing a problem drops its running sums, which must make no difference.
+            let stored: Problem = postcard::from_bytes(&postcard::to_stdvec(&event.problem).unwrap()).unwrap();
+            prop_assert_eq!(snapshot.solve(&stored, Detail::FULL).reasons, snapshot.solve(&event.problem, Detail::FULL).reasons);
             if sequence % 7 == 0 {
-                window = postcard::from_bytes(&postcard::to_stdvec(&window).unwrap()).unwrap();
+                let log = postcard::to_stdvec(trails.log(&asset).unwrap()).unwrap();
+                trails.restore(asset.clone(), postcard::from_bytes(&log).unwrap());
             }
-        }
-        for (window, expected) in history {
-            prop_assert_eq!(firsts(&window), expected);
         }
     }
 }

@@ -71,9 +71,23 @@ impl Job<'_> {
                 "{bad} of the rows cannot be read, so {remedy}"
             )));
         }
-        let runtime = Handle::current();
+        let (runtime, before) = (Handle::current(), self.node.view());
+        let namesakes = before
+            .snapshot
+            .imports()
+            .filter(|old| old.retraction.is_none() && old.import.source == self.name);
+        let namesake = namesakes
+            .last()
+            .map(|old| old.position)
+            .filter(|_| self.name != "-");
         self.console.progress("storing", 0, 0);
         let report = runtime.block_on(self.node.import(&self.caller, self.name.clone(), rows))?;
+        if let Some(position) = namesake.filter(|_| report.known == 0) {
+            self.console.warn(format!(
+                "an earlier import has this name and no row in common; if it is the same history with other columns, \
+                 every case is now there twice: run `precedent retract --import {position}`"
+            ))?;
+        }
         if report.unsolved > 0 {
             self.console.warn(format!(
                 "{} rows have no solution, so they are not cases",

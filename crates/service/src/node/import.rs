@@ -34,6 +34,7 @@ impl Node {
                 format!("is longer than {} bytes", limits::NAME_BYTES),
             ));
         }
+        self.need_writer()?;
         let (preview, rows) = self
             .writer
             .with(|base| (base.preview_import(&rows), rows))

@@ -143,6 +143,16 @@ impl Node {
         !matches!(self.log, Log::Local)
     }
 
+    /// A replica that cannot write falls behind, and its writer does nothing else meanwhile.
+    pub fn need_writer(&self) -> Result<()> {
+        match self.is_replica() && self.store.journal.is_failing() {
+            true => Err(Error::Unavailable(
+                "this replica cannot write to its disk".into(),
+            )),
+            false => Ok(()),
+        }
+    }
+
     pub fn view(&self) -> Arc<View> {
         self.views.borrow().clone()
     }
@@ -177,6 +187,7 @@ impl Node {
 
     /// A private copy of the case base, to experiment on.
     pub async fn fork(&self) -> Result<CaseBase> {
+        self.need_writer()?;
         self.writer.with(|base| base.clone()).await
     }
 
@@ -190,6 +201,7 @@ impl Node {
         entries: Vec<Entry>,
         prepared: Option<Retriever>,
     ) -> Result<impl Future<Output = Result<Applied>> + use<>> {
+        self.need_writer()?;
         let (change, queued) = Change::awaited(entries, prepared);
         match &self.log {
             Log::Local => self

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use precedent_core::{Entry, Label, Refusal, Schema, SchemaError, Snapshot};
+use precedent_core::{Entry, Label, Refusal, Schema, SchemaError, Snapshot, State};
 
 use super::Node;
 use crate::config::Config;
@@ -52,15 +52,25 @@ fn evolve(snapshot: &Snapshot, config: &Config) -> Result<Schema, SchemaError> {
     for (old, new) in config.renames() {
         stored.rename(&old, &new)?;
     }
+    let mut cases = snapshot
+        .cases()
+        .filter(|case| case.state != State::Retracted)
+        .peekable();
+    if cases.peek().is_some() {
+        let next = stored.evolve(&declared)?;
+        if !cases.any(|case| case.solution.get(next.diagnosis()).is_some()) {
+            let (stored, declared) = (
+                stored.diagnosis().name.clone(),
+                next.diagnosis().name.clone(),
+            );
+            return Err(SchemaError::Diagnosis { stored, declared });
+        }
+        return Ok(next);
+    }
     // Without cases, anything may change. Slots still stay apart, for the proposals already issued.
+    stored.window = declared.window;
     loop {
         match stored.evolve(&declared) {
-            Err(error) if snapshot.cases().len() > 0 => return Err(error),
-            Err(SchemaError::Window { .. }) => stored.window = declared.window,
-            Err(SchemaError::Diagnosis {
-                stored: old,
-                declared,
-            }) => stored.rename(&old, &declared)?,
             Err(SchemaError::Retyped(name)) => {
                 stored.rename(
                     &name,

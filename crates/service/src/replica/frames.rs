@@ -9,6 +9,7 @@ use std::collections::HashMap;
 use precedent_core::Position;
 use precedent_store::Cursor;
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
 
 pub(super) const PART_BYTES: usize = 60 << 10;
 /// A submission whose next part is further on than this is void, for every replica alike.
@@ -67,6 +68,7 @@ struct Partial {
 pub(super) struct Assembler {
     base: u128,
     next: i64,
+    last: u64,
     partials: HashMap<u128, Partial>,
 }
 
@@ -75,6 +77,7 @@ impl Assembler {
         Self {
             base,
             next: cursor.next,
+            last: cursor.last,
             partials: HashMap::new(),
         }
     }
@@ -93,7 +96,9 @@ impl Assembler {
             bytes,
         } = postcard::from_bytes(message)?;
         let is_new = offset >= self.next;
-        self.next = self.next.max(offset + 1);
+        if is_new {
+            (self.next, self.last) = (offset + 1, xxh3_64(message));
+        }
         self.partials
             .retain(|_, partial| offset - partial.latest <= PATIENCE);
         // Replicas that all start at once each offer a first entry, and only one wins.
@@ -124,6 +129,7 @@ impl Assembler {
         let rewind = self.partials.values().map(|partial| partial.first).min();
         Cursor {
             next: self.next,
+            last: self.last,
             rewind: rewind.unwrap_or(self.next),
             seeded,
         }
@@ -135,6 +141,24 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    #[test]
+    fn the_first_layout_is_still_read() {
+        let message = [0, 7, 9, 0, 1, 7, 1, 1, 3, 1, 2, 42, 43];
+        let submission = Submission {
+            seed: Some(Seed {
+                position: 1,
+                total: 3,
+            }),
+            entries: vec![vec![42, 43]],
+        };
+        assert_eq!(
+            Assembler::new(7, Cursor::default())
+                .take(0, &message)
+                .unwrap(),
+            Some((9, submission))
+        );
+    }
 
     proptest! {
         #![proptest_config(ProptestConfig {

@@ -9,11 +9,13 @@ use rdkafka::admin::{AdminOptions, ResourceSpecifier};
 use rdkafka::error::KafkaError;
 use tokio::runtime::Handle;
 
+use xxhash_rust::xxh3::xxh3_64;
+
 use super::frames::{Frame, Seed, Submission};
 use super::{Follower, JournalFault, JournalTopic, PIPELINE, acknowledged};
 use crate::config::Config;
 use crate::error::{Error, Result};
-use crate::kafka::{JOURNAL_SETTINGS, Reader, Topics};
+use crate::kafka::{JOURNAL_SETTINGS, Reader, StatePartition, Topics};
 use crate::work::blocking;
 
 const RETRY: Duration = Duration::from_secs(1);
@@ -71,7 +73,7 @@ fn try_join(config: &Config, topic: Arc<JournalTopic>, store: Arc<Store>) -> Res
         () if partitions != 1 => return Err(JournalFault::Partitions(partitions).into()),
         () if first > 0 => return Err(JournalFault::Truncated(first).into()),
         () if end < read => return Err(JournalFault::Shorter { end, read }.into()),
-        () if end == 0 => seed(&topic, &store)?,
+        () if end == 0 => seed(config, &topic, &store)?,
         () => {}
     }
     let genesis = reader.get(0)?.ok_or(JournalFault::Unreadable(0))?;
@@ -79,6 +81,17 @@ fn try_join(config: &Config, topic: Arc<JournalTopic>, store: Arc<Store>) -> Res
         postcard::from_bytes(&genesis).map_err(|_| JournalFault::Unreadable(0))?;
     if base != store.journal.head().base {
         adopt(&store, base)?;
+    }
+    if let Some(Cursor {
+        next: next @ 1..,
+        last,
+        ..
+    }) = store.journal.head().cursor
+        && reader
+            .get(next - 1)?
+            .is_none_or(|message| xxh3_64(&message) != last)
+    {
+        return Err(JournalFault::Diverged.into());
     }
     let mut follower = Follower::new(topic, store.clone(), reader)?;
     loop {
@@ -92,7 +105,7 @@ fn try_join(config: &Config, topic: Arc<JournalTopic>, store: Arc<Store>) -> Res
             return Ok(follower);
         }
         if store.journal.head().seeds > 0 {
-            seed(&follower.topic, &store)?;
+            seed(config, &follower.topic, &store)?;
         } else {
             tracing::warn!("waiting for the first node to finish seeding the journal");
             std::thread::sleep(RETRY);
@@ -100,13 +113,14 @@ fn try_join(config: &Config, topic: Arc<JournalTopic>, store: Arc<Store>) -> Res
     }
 }
 
-fn seed(topic: &JournalTopic, store: &Store) -> Result<()> {
+fn seed(config: &Config, topic: &JournalTopic, store: &Store) -> Result<()> {
     // Marked first, so that the store cannot go on alone once any of it may be on the topic.
     let head = store.journal.append([], |head| {
         head.cursor.get_or_insert_default();
         head.seeds = head.position;
     })?;
     tracing::info!(entries = head.position, "seeding the journal topic");
+    hand_over_windows(config, store)?;
     let positions: Vec<_> = (1..=head.position).collect();
     for positions in positions.chunks(PIPELINE) {
         let mut frames = Vec::new();
@@ -125,6 +139,21 @@ fn seed(topic: &JournalTopic, store: &Store) -> Result<()> {
             );
         }
         Handle::current().block_on(async { acknowledged(topic.send(frames).await?).await })?;
+    }
+    Ok(())
+}
+
+/// No replica reads events until the seeding is done, so this takes no partition from another.
+fn hand_over_windows(config: &Config, store: &Store) -> Result<()> {
+    let topics = Topics::new(config);
+    for partition in 0..Reader::new(&config.kafka, &topics.state, 0)?.partitions()? as i32 {
+        let checkpoint = store.checkpoints.load(&topics.problems, partition)?;
+        if !checkpoint.windows.is_empty() {
+            let (state, known) = StatePartition::claim(config, partition)?;
+            if known.mark.next < checkpoint.mark.next {
+                state.save(&checkpoint)?;
+            }
+        }
     }
     Ok(())
 }

@@ -94,8 +94,8 @@ impl Stream {
             if let (Some(trails), Some(asset)) = (trails.as_mut(), event.asset.clone()) {
                 let forgotten = trails.observe(&view.snapshot, &mut event, record.offset as u64);
                 run.windows.extend(forgotten.map(|asset| (asset, None)));
-                run.windows
-                    .insert(asset, Some(event.problem.window.clone()));
+                let log = trails.log(&asset).cloned();
+                run.windows.insert(asset, log);
             }
             record.fate = Fate::Asked;
             let id = proposal_id(topic, run.lease.partition, record);

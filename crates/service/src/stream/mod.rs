@@ -15,12 +15,13 @@ mod publish;
 mod windows;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread::available_parallelism;
 use std::time::Duration;
 
 use futures::StreamExt;
 use precedent_formats::output::Proposal;
-use tokio::sync::{mpsc, watch};
+use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
@@ -49,7 +50,7 @@ struct Stream {
 /// to hear of a topic, starts it afresh from the committed offsets.
 pub(crate) async fn run(
     node: Arc<Node>,
-    ready: watch::Sender<bool>,
+    streaming: &AtomicBool,
     stop: CancellationToken,
 ) -> Result<()> {
     loop {
@@ -68,9 +69,9 @@ pub(crate) async fn run(
             sender,
             consumer,
         });
-        ready.send_replace(true);
+        streaming.store(true, Relaxed);
         let ended = run_stages(stream.clone(), stop.child_token()).await;
-        ready.send_replace(false);
+        streaming.store(false, Relaxed);
         match &ended {
             Ok(()) => {}
             Err(Error::Kafka(error)) if is_fatal(error) => return ended,

@@ -1,5 +1,6 @@
 //! Sending each record's proposal or dead letter.
 
+use std::panic::catch_unwind;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -117,10 +118,11 @@ impl Stream {
                 .map(|h| 8 + h.key.len() + h.value.map_or(0, <[u8]>::len))
                 .sum::<usize>()
         };
-        let kept = record
-            .headers
-            .as_ref()
-            .filter(|headers| size(headers) <= ENVELOPE_BYTES);
+        // rdkafka panics on a header whose name is not UTF-8.
+        let fits = |headers: &&OwnedHeaders| {
+            catch_unwind(|| size(headers)).is_ok_and(|size| size <= ENVELOPE_BYTES)
+        };
+        let kept = record.headers.as_ref().filter(fits);
         let key = record
             .key
             .as_deref()

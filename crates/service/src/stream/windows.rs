@@ -16,16 +16,11 @@ impl Stream {
             // Only a member of the group's current generation can commit, so a replica that was
             // frozen stops here, and does not fence the partition's rightful owner.
             self.commit_offset(lease.partition, lease.start)?;
-            let (state, mut checkpoint) = StatePartition::claim(config, lease.partition)?;
-            if checkpoint.mark == Mark::default() {
-                // A node that ran alone until now brings its windows with it.
-                checkpoint = checkpoints.load(&self.source(lease))?;
-                state.save(&checkpoint)?;
-            }
+            let (state, checkpoint) = StatePartition::claim(config, lease.partition)?;
             lease.state.get_or_init(|| state);
             checkpoint
         } else {
-            checkpoints.load(&self.source(lease))?
+            checkpoints.load(&self.topics.problems, lease.partition)?
         };
 
         let mut trails = Trails::new(config.window.assets);
@@ -63,11 +58,11 @@ impl Stream {
             // The transaction may have failed or not, or a new owner has fenced this one.
             return state.save(&checkpoint).inspect_err(|_| lease.abandon());
         }
-        if let Err(error) = self
-            .node
-            .store
-            .checkpoints
-            .save(&self.source(lease), &checkpoint)
+        if let Err(error) =
+            self.node
+                .store
+                .checkpoints
+                .save(&self.topics.problems, lease.partition, &checkpoint)
         {
             let mut progress = lease.progress.lock();
             let newer = std::mem::replace(&mut progress.windows, checkpoint.windows);
@@ -75,9 +70,5 @@ impl Stream {
             return Err(error.into());
         }
         Ok(())
-    }
-
-    fn source(&self, lease: &Lease) -> String {
-        format!("{}/{}", self.topics.problems, lease.partition)
     }
 }

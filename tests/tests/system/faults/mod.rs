@@ -155,7 +155,7 @@ fn three_replicas(learning: bool) {
             {
                 issued
                     .iter()
-                    .for_each(|proposal| assert_same_answer(proposal, expected));
+                    .for_each(|proposal| assert_eq!(answer(proposal), answer(expected)));
             }
         }
         let cites_window =
