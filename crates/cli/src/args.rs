@@ -64,17 +64,27 @@ pub enum Command {
     Solve(Solve),
     /// Score the answers to rows whose solutions are known; changes nothing
     Evaluate(Evaluate),
-    /// Archive redundant cases
+    /// Archive redundant cases, and quarantine mislabelled, stale and misleading ones
     Maintain {
-        /// Only say what would be archived
+        /// Only say what would go, why, and with what effect
         #[arg(long)]
         dry_run: bool,
+        /// List this many of the cases that move [default: 20 for a dry run]
+        #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=10_000))]
+        list: Option<u32>,
     },
+    /// Show, list, pin or restore cases
+    #[command(subcommand)]
+    Case(Case),
     /// List, relearn or roll back the model of similarity
     #[command(subcommand)]
     Model(Model),
     /// Write the active cases, one JSON object a line
-    Export,
+    Export {
+        /// Add the archived cases, without which a copy learns another model
+        #[arg(long)]
+        archived: bool,
+    },
     /// Answer events from Kafka and calls over gRPC
     Serve(Serve),
     /// Confirm, correct or reject a proposal
@@ -91,6 +101,32 @@ pub enum Command {
     Backup { path: PathBuf },
     /// Make the store from a backup
     Restore(Restore),
+}
+
+#[derive(clap::Subcommand)]
+pub enum Case {
+    /// Show a case, its standing and who taught it
+    Show { id: String },
+    /// List the cases in one state, one a line
+    List {
+        #[arg(long, value_enum, default_value = "active")]
+        state: CaseState,
+    },
+    /// Keep a case active, whatever maintenance makes of it
+    Pin { id: String },
+    /// Leave a pinned case to maintenance again
+    Unpin { id: String },
+    /// Bring a case back from the archive or from quarantine
+    Restore { id: String },
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum CaseState {
+    Active,
+    Archived,
+    Quarantined,
+    Superseded,
+    Retracted,
 }
 
 #[derive(clap::Args)]

@@ -49,11 +49,7 @@ pub async fn history(target: &Target, evaluator: Option<String>) -> Result<()> {
         let Some((report, retraction)) = next else {
             return Ok(out.flush()?);
         };
-        let verb = match report.verdict() {
-            pb::Verdict::Confirm => "confirmed",
-            pb::Verdict::Reject => "rejected",
-            _ => "corrected to",
-        };
+        let verb = verb(report.verdict());
         let what = format!(
             "{verb} case {} in feedback {}",
             report.case_id, report.feedback_id
@@ -69,6 +65,14 @@ pub async fn history(target: &Target, evaluator: Option<String>) -> Result<()> {
     }
 }
 
+pub fn verb(verdict: pb::Verdict) -> &'static str {
+    match verdict {
+        pb::Verdict::Confirm => "confirmed",
+        pb::Verdict::Reject => "rejected",
+        _ => "corrected to",
+    }
+}
+
 fn line(
     out: &mut impl Write,
     position: u64,
@@ -77,13 +81,7 @@ fn line(
     what: &str,
     retraction: Option<pb::Retraction>,
 ) -> Result<()> {
-    let time = |at: Option<Timestamp>| Timestamp {
-        nanos: 0,
-        ..at.unwrap_or_default()
-    };
     let undone = retraction.map(|undo| format!(" (retracted by {} at {})", undo.by, time(undo.at)));
-    // Names come from callers, who must not be able to forge a line or steer the terminal.
-    let plain = |text: &str| text.replace(char::is_control, " ");
     let what = format!("{what}{}", undone.unwrap_or_default());
     Ok(writeln!(
         out,
@@ -92,6 +90,19 @@ fn line(
         plain(who),
         plain(&what)
     )?)
+}
+
+/// Text comes from callers, who must not be able to forge a line or steer the terminal.
+pub fn plain(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
+/// To the second.
+pub fn time(at: Option<Timestamp>) -> Timestamp {
+    Timestamp {
+        nanos: 0,
+        ..at.unwrap_or_default()
+    }
 }
 
 pub async fn retract(target: &Target, args: Retract) -> Result<()> {

@@ -8,23 +8,6 @@ use crate::args::{Model, Target};
 use crate::connection::connect;
 use crate::job::progress_bar;
 
-pub async fn maintain(target: &Target, dry_run: bool) -> Result<()> {
-    let mut client = CaseServiceClient::new(connect(target).await?);
-    let bar = progress_bar("looking for redundant cases", 0);
-    let done = client
-        .maintain(pb::MaintainRequest { dry_run })
-        .await?
-        .into_inner();
-    bar.finish_and_clear();
-    let verb = if dry_run { "would archive" } else { "archived" };
-    let left = done.active_before - done.archived;
-    println!(
-        "{verb} {} of {} cases, leaving {left}",
-        done.archived, done.active_before
-    );
-    Ok(())
-}
-
 pub async fn model(target: &Target, command: Model) -> Result<()> {
     let mut client = CaseServiceClient::new(connect(target).await?);
     let bar = progress_bar("working", 0);

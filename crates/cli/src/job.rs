@@ -58,10 +58,10 @@ pub async fn evaluate(target: &Target, args: Evaluate) -> Result<()> {
     .await
 }
 
-pub async fn export(target: &Target) -> Result<()> {
+pub async fn export(target: &Target, archived: bool) -> Result<()> {
     run(
         target,
-        Kind::Export(pb::ExportJob {}),
+        Kind::Export(pb::ExportJob { archived }),
         None,
         &mut io::stdout(),
     )

@@ -3,12 +3,14 @@
 mod args;
 mod audit;
 mod backup;
+mod cases;
 mod client;
 mod connection;
 mod demo;
 mod feedback;
 mod init;
 mod job;
+mod maintain;
 mod setup;
 
 use std::io::ErrorKind;
@@ -100,8 +102,9 @@ async fn run(Args { target, command }: Args) -> Result<()> {
         Command::Import(args) => job::import(&target, args).await,
         Command::Solve(args) => job::solve(&target, args).await,
         Command::Evaluate(args) => job::evaluate(&target, args).await,
-        Command::Export => job::export(&target).await,
-        Command::Maintain { dry_run } => client::maintain(&target, dry_run).await,
+        Command::Export { archived } => job::export(&target, archived).await,
+        Command::Maintain { dry_run, list } => maintain::run(&target, dry_run, list).await,
+        Command::Case(command) => cases::run(&target, command).await,
         Command::History { evaluator } => audit::history(&target, evaluator).await,
         Command::Retract(args) => audit::retract(&target, args).await,
         Command::Backup { path } => backup::write(&target, &path).await,

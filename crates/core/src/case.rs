@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use strum::IntoStaticStr;
 
-use crate::{Asset, Feedback, Import, Position, Problem, Solution, Verdict};
+use crate::{Asset, Curation, Fate, Feedback, Import, Position, Problem, Solution, Verdict};
 
 /// Cases are numbered from 0 in the order in which the journal first mentions them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -130,11 +130,93 @@ pub enum State {
     /// In the index.
     Active,
     /// Pruned, because the case named answers for it.
-    Archived { cover: CaseId },
+    Archived { cover: CaseId, stretch: Stretch },
+    /// Out of the index and out of learning, until it is reviewed or the suspicion lapses.
+    Quarantined(Suspicion),
     /// An evaluator gave the same problem the solution of the case named.
     Superseded { by: CaseId },
     /// Every lesson that taught it was retracted.
     Retracted,
+}
+
+impl From<Fate> for State {
+    fn from(fate: Fate) -> Self {
+        match fate {
+            Fate::Active => Self::Active,
+            Fate::Archived { cover, stretch } => Self::Archived { cover, stretch },
+            Fate::Quarantined(why) => Self::Quarantined(why),
+        }
+    }
+}
+
+/// How far an archived case lies from its cover, in [units](Self::UNIT) that outlast a model.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stretch {
+    /// The distance between them, against the usual one to the nearest case.
+    pub distance: u32,
+    /// What the cover's reach must grow by for the problems around this case to stay known.
+    pub strangeness: u32,
+}
+
+impl Stretch {
+    pub(crate) const UNIT: f32 = 1.0 / 16.0;
+}
+
+/// What a cover inherits from the archived cases that it answers for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Estate {
+    /// The sum of their counts.
+    pub weight: u64,
+    /// Their median distance and their greatest strangeness.
+    pub(crate) stretch: Stretch,
+}
+
+impl Estate {
+    /// About how far a problem at this distance from the cover is from the nearest case covered.
+    pub(crate) fn distance(self, distance: f32, usual: f32) -> f32 {
+        let stretch = self.stretch.distance as f32 * Stretch::UNIT;
+        (distance - stretch * usual).max(distance / (1.0 + stretch))
+    }
+
+    /// Shrunk so far that the problems covered, and those between them, are within reach.
+    pub(crate) fn strangeness(self, strangeness: f32) -> f32 {
+        strangeness / (1.0 + self.stretch.strangeness as f32 * Stretch::UNIT)
+    }
+}
+
+/// Why a case is in quarantine. It is released if its witness falls.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Suspicion {
+    /// The cases around it say that its diagnosis was recorded wrongly.
+    Noise { witness: CaseId },
+    /// Evaluators have since given the problems around it another diagnosis.
+    Stale { witness: CaseId },
+    /// By its [`Reputation`].
+    Misleading,
+}
+
+impl Suspicion {
+    /// The nearest of the cases that speak against it.
+    pub fn witness(self) -> Option<CaseId> {
+        match self {
+            Self::Noise { witness } | Self::Stale { witness } => Some(witness),
+            Self::Misleading => None,
+        }
+    }
+}
+
+/// What evaluators made of the proposals that cited a case and took its diagnosis.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Reputation {
+    pub helped: u32,
+    pub misled: u32,
+}
+
+impl Reputation {
+    /// Wrong answers are reported more readily than right ones, so a bare majority is not enough.
+    pub fn is_bad(self) -> bool {
+        self.misled >= 3 * (self.helped + 1)
+    }
 }
 
 /// A problem, a solution, and every lesson that paired them.
@@ -144,6 +226,10 @@ pub struct Case {
     pub problem: Problem,
     pub solution: Solution,
     pub state: State,
+    pub reputation: Reputation,
+    pub pinned: bool,
+    /// An operator's latest decision about it, and the position of that entry.
+    pub curation: Option<Arc<(Position, Arc<Curation>)>>,
     lessons: SmallVec<[Lesson; 1]>,
     evidence: Evidence,
 }
@@ -155,6 +241,9 @@ impl Case {
             problem,
             solution,
             state: State::Active,
+            reputation: Reputation::default(),
+            pinned: false,
+            curation: None,
             lessons: SmallVec::new(),
             evidence: Evidence::default(),
         }
@@ -186,6 +275,23 @@ impl Case {
 
     pub fn is_active(&self) -> bool {
         self.state == State::Active
+    }
+
+    /// Whether it is active, or set aside by maintenance only.
+    pub fn stands(&self) -> bool {
+        !matches!(self.state, State::Superseded { .. } | State::Retracted)
+    }
+
+    /// Pinned cases, corrections and warnings are never archived.
+    pub(crate) fn is_indispensable(&self) -> bool {
+        self.pinned || self.evidence.corrected || self.evidence.warns()
+    }
+
+    /// Whether an evaluator or an operator has spoken of it after `position`.
+    pub(crate) fn revised_after(&self, position: Position) -> bool {
+        let later = |lesson: &Lesson| matches!(lesson, Lesson::Reported { position: at, .. } if *at > position);
+        self.lessons.iter().rev().any(later)
+            || self.curation.as_ref().is_some_and(|last| last.0 > position)
     }
 
     /// Why the remedy last failed, where an evaluator said.

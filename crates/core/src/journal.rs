@@ -8,7 +8,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{CaseId, Event, Feedback, Model, Outcome, Schema, Solution};
+use crate::{CaseId, Event, Feedback, Model, Outcome, Schema, Solution, Stretch, Suspicion};
 
 /// How many entries a journal holds, which is also the number of its latest entry.
 pub type Position = u64;
@@ -34,7 +34,9 @@ pub enum Entry {
     Feedback(Arc<Feedback>),
     Prune {
         based_on: Position,
-        covers: Vec<Cover>,
+        moves: Vec<Move>,
+        /// From a whole pass, and not just a check that archived cases are still covered.
+        whole: bool,
     },
     Model {
         based_on: Position,
@@ -49,6 +51,7 @@ pub enum Entry {
         /// A model fitted without the retracted lessons, and the position that it was based on.
         replacement: Option<(Position, Arc<Model>)>,
     },
+    Curate(Arc<Curation>),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -133,9 +136,35 @@ pub enum Target {
     Evaluator(String),
 }
 
-/// A case to archive, and the case that answers for it.
+/// What a maintenance plan does with one case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Cover {
-    pub archived: CaseId,
-    pub by: CaseId,
+pub struct Move {
+    pub case: CaseId,
+    pub to: Fate,
+}
+
+/// The [states](crate::State) that maintenance chooses between.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Fate {
+    Active,
+    Archived { cover: CaseId, stretch: Stretch },
+    Quarantined(Suspicion),
+}
+
+/// An operator's decision about one case.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Curation {
+    pub case: CaseId,
+    pub act: Act,
+    pub by: String,
+    pub at: Timestamp,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Act {
+    /// Restores the case if need be, and keeps maintenance away from it.
+    Pin,
+    Unpin,
+    /// Brings the case back from the archive or from quarantine, and vouches for its solution.
+    Restore,
 }

@@ -27,9 +27,11 @@ mod value;
 mod window;
 
 pub use answer::{Answer, Aspect, Candidate, Cited, Contrast, Detail, Reason, Status};
-pub use case::{Case, CaseId, Evidence, Lesson, Outcome, State};
+pub use case::{
+    Case, CaseId, Estate, Evidence, Lesson, Outcome, Reputation, State, Stretch, Suspicion,
+};
 pub use casebase::{Applied, CaseBase, ImportReport, Imported, Learned, Refusal};
-pub use journal::{Cover, Entry, Import, Position, Retraction, Row, Target};
+pub use journal::{Act, Curation, Entry, Fate, Import, Move, Position, Retraction, Row, Target};
 pub use model::Model;
 pub use precedent_index::{Merge, Merged};
 pub use problem::{Event, Flaw, Gap, Problem};

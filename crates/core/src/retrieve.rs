@@ -15,7 +15,7 @@ const CLOSE_CORRECTIONS: usize = 4;
 
 /// A problem as the index sees it.
 pub(crate) struct Query {
-    partition: u64,
+    pub partition: u64,
     /// Under drift, the point ends with its place in time.
     pub placed: Placed,
 }

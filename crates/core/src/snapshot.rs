@@ -3,7 +3,8 @@ use std::sync::Arc;
 use precedent_index::Merge;
 
 use crate::casebase::Feedbacks;
-use crate::{Case, CaseId, Imported, Learned, Model, Position, Refusal, Retriever, Schema};
+use crate::maintain::LastPass;
+use crate::{Case, CaseId, Estate, Imported, Learned, Model, Position, Refusal, Retriever, Schema};
 
 /// A case base at one journal position. It is cheap to clone and never changes.
 #[derive(Clone)]
@@ -14,6 +15,11 @@ pub struct Snapshot {
     pub(crate) cases_at_model: usize,
     pub(crate) announced: Position,
     pub(crate) archived: usize,
+    pub(crate) quarantined: usize,
+    pub(crate) estates: imbl::HashMap<CaseId, Estate>,
+    pub(crate) last_pass: LastPass,
+    /// How many cases have entered or left quarantine since the live model went live.
+    pub(crate) reviewed_since_model: usize,
     pub(crate) feedbacks: Feedbacks,
     pub(crate) imports: imbl::Vector<Imported>,
     pub(crate) retriever: Retriever,
@@ -66,6 +72,15 @@ impl Snapshot {
 
     pub fn archived_count(&self) -> usize {
         self.archived
+    }
+
+    pub fn quarantined_count(&self) -> usize {
+        self.quarantined
+    }
+
+    /// Empty unless the case covers others.
+    pub fn estate(&self, id: CaseId) -> Estate {
+        self.estates.get(&id).copied().unwrap_or_default()
     }
 
     /// The report that this evaluator has already made under this id, if any.

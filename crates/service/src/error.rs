@@ -76,11 +76,14 @@ impl Error {
     fn code(&self) -> Code {
         match self {
             Self::BadField(_) | Self::BadFile(_) | Self::BadInput(_) => Code::InvalidArgument,
-            Self::NotFound(_) | Self::Refused(Refusal::NothingToRetract) => Code::NotFound,
+            Self::NotFound(_) | Self::Refused(Refusal::NothingToRetract | Refusal::UnknownCase) => {
+                Code::NotFound
+            }
             Self::Unauthenticated => Code::Unauthenticated,
             Self::Forbidden(_) => Code::PermissionDenied,
             Self::Busy(_) => Code::ResourceExhausted,
             Self::Refused(Refusal::ReusedFeedbackId) => Code::AlreadyExists,
+            Self::Refused(Refusal::Overruled) => Code::FailedPrecondition,
             Self::Refused(_) => Code::Aborted,
             Self::Schema(_)
             | Self::SchemaDrift(_)

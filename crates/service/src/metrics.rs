@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use metrics::{Counter, Gauge, Histogram, Label};
 use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
+use precedent_core::maintain::Removal;
 use precedent_core::{Flaw, Status, Verdict};
 use strum::{EnumIter, IntoEnumIterator, IntoStaticStr};
 use tokio::sync::mpsc;
@@ -72,6 +73,7 @@ pub(crate) enum Agreement {
 pub(crate) enum Standing {
     Active,
     Archived,
+    Quarantined,
 }
 
 #[derive(Clone, Copy, PartialEq, EnumIter, IntoStaticStr)]
@@ -173,8 +175,14 @@ declare! {
         "The latest journal entry applied.";
     model_version: Gauge = "precedent_model_version",
         "The journal position of the live model.";
-    pruned: Counter = "precedent_pruned_cases_total",
-        "Cases archived by maintenance.";
+    pruned: Counter by "reason" Removal = "precedent_pruned_cases_total",
+        "Cases archived or put in quarantine by maintenance.";
+    restored: Counter = "precedent_restored_cases_total",
+        "Cases that maintenance brought back from the archive or from quarantine.";
+    competence: Gauge = "precedent_competence_ratio",
+        "The share of cases that another case solves, at the last maintenance pass.";
+    held_out_error: Gauge = "precedent_held_out_error",
+        "The share of wrong diagnoses, or the mean error of a number, that the last pass expected.";
     upkeep_duration: Histogram by "task" Upkeep = "precedent_upkeep_duration_seconds",
         "Time that one run of a background task took.";
 }

@@ -11,6 +11,7 @@ mod disk;
 mod faults;
 mod feedback;
 mod limits;
+mod maintenance;
 mod model;
 mod replicas;
 mod stream;

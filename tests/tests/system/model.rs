@@ -95,6 +95,14 @@ async fn standing(server: &Server) -> (BTreeMap<Case, (u32, bool)>, usize) {
         list(pb::CaseState::Active).await,
         list(pb::CaseState::Archived).await,
     );
+    let quarantined = list(pb::CaseState::Quarantined).await;
+    for cover in &active {
+        let covered = archived.iter().filter(|case| case.replaced_by == cover.id);
+        assert_eq!(
+            cover.inherited,
+            covered.map(|case| u64::from(case.count)).sum::<u64>()
+        );
+    }
     for case in &archived {
         let cover = active
             .iter()
@@ -122,7 +130,12 @@ async fn standing(server: &Server) -> (BTreeMap<Case, (u32, bool)>, usize) {
         ((at as u32, fault), (case.count, case.rejected))
     };
     (
-        active.iter().chain(&archived).map(entry).collect(),
+        active
+            .iter()
+            .chain(&archived)
+            .chain(&quarantined)
+            .map(entry)
+            .collect(),
         archived.len(),
     )
 }

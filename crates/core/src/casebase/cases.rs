@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::shelves::Shelves;
 use crate::digest::digest;
-use crate::{Case, CaseId, Cover, Label, Lesson, Outcome, Problem, Schema, Solution, State, Value};
+use crate::{Case, CaseId, Label, Lesson, Outcome, Problem, Schema, Solution, State, Value};
 
 #[derive(Clone, Default)]
 pub(super) struct Cases {
@@ -17,9 +18,7 @@ pub(super) struct Cases {
     by_content: HashMap<u128, CaseId>,
     /// The problems that an evaluator has reported on.
     evaluated: HashSet<u128>,
-    /// The archived cases that each case answers for.
-    covered: HashMap<CaseId, Vec<CaseId>>,
-    archived: usize,
+    shelves: Shelves,
     /// The first spelling of each label in a solution, which later ones take on.
     spellings: HashSet<Label>,
     /// Each case as it entered or left the active set, for the index to follow.
@@ -35,8 +34,13 @@ impl Cases {
         &self.changes
     }
 
-    pub fn archived(&self) -> usize {
-        self.archived
+    pub fn shelves(&self) -> &Shelves {
+        &self.shelves
+    }
+
+    /// Brings up to date what covers inherit, once an entry has been applied.
+    pub fn settle_estates(&mut self) {
+        self.shelves.settle(&self.all);
     }
 
     /// Adds a lesson to the case with this problem and solution, which is created if need be.
@@ -54,12 +58,20 @@ impl Cases {
         };
         let reported = lesson.feedback().is_some();
         let against = lesson.rejects() || lesson.outcome() == Some(Outcome::Failed);
-        self.case_mut(id).teach(lesson);
-        if against {
-            self.uncover(id);
+        let cover = (lesson.feedback())
+            .filter(|_| self.by_problem[&key].len() == 1)
+            .and_then(|feedback| self.absorber(schema, feedback, id));
+        self.teach(id, |case| case.teach(lesson));
+        match (cover, self.all[id.place()].state) {
+            (Some(_), State::Archived { .. }) => {}
+            (Some(cover), _) => self.absorb(id, cover),
+            (None, state) if reported || against || state == State::Retracted => {
+                self.set_state(id, State::Active);
+            }
+            (None, _) => {}
         }
-        if reported || against || self.all[id.place()].state == State::Retracted {
-            self.set_state(id, State::Active);
+        if against {
+            self.disown(id);
         }
         if reported {
             self.evaluated.insert(key);
@@ -70,8 +82,8 @@ impl Cases {
 
     /// Takes back from one case the lessons that `retracted` picks.
     pub fn retract(&mut self, schema: &Schema, id: CaseId, retracted: impl Fn(&Lesson) -> bool) {
-        let case = self.case_mut(id);
-        case.forget(retracted);
+        self.teach(id, |case| case.forget(retracted));
+        let case = &self.all[id.place()];
         let (key, gone) = (digest(&case.problem), case.lessons().is_empty());
         if gone || case.evidence().warns() {
             self.set_state(
@@ -82,29 +94,15 @@ impl Cases {
                     State::Active
                 },
             );
-            self.uncover(id);
+            self.disown(id);
         }
         self.arbitrate(schema, key);
     }
 
-    /// Archives a case, unless a lesson since the plan was made says otherwise.
-    pub fn archive(&mut self, cover: Cover) -> bool {
-        let sound = |id: CaseId| {
-            let case = self.all.get(id.place());
-            case.filter(|case| case.is_active() && !case.evidence().warns())
-        };
-        let holds = cover.archived != cover.by
-            && sound(cover.by).is_some()
-            && sound(cover.archived).is_some_and(|case| !case.evidence().corrected)
-            && !self.covered.contains_key(&cover.archived);
-        if holds {
-            self.set_state(cover.archived, State::Archived { cover: cover.by });
-            self.covered
-                .entry(cover.by)
-                .or_default()
-                .push(cover.archived);
-        }
-        holds
+    /// Changes a case's lessons, and with them what its cover inherits.
+    fn teach(&mut self, id: CaseId, change: impl FnOnce(&mut Case)) {
+        change(self.case_mut(id));
+        self.shelves.reweigh(self.all[id.place()].state);
     }
 
     fn create(&mut self, key: u128, problem: Problem, mut solution: Solution) -> CaseId {
@@ -146,7 +144,7 @@ impl Cases {
                 (State::Retracted, _) => {}
                 (_, Some(&by)) => {
                     self.set_state(id, State::Superseded { by });
-                    self.uncover(id);
+                    self.disown(id);
                 }
                 (_, None) => {
                     if matches!(state, State::Superseded { .. }) {
@@ -160,26 +158,31 @@ impl Cases {
         }
     }
 
-    /// Brings back the cases that `cover` can no longer answer for.
-    fn uncover(&mut self, cover: CaseId) {
-        for id in self.covered.remove(&cover).unwrap_or_default() {
-            if self.all[id.place()].state == (State::Archived { cover }) {
-                self.set_state(id, State::Active);
-            }
+    /// Brings back the cases that were set aside on the word of one that has fallen.
+    fn disown(&mut self, fallen: CaseId) {
+        let covered = self.shelves.covered_by(fallen);
+        for id in [covered, self.shelves.accused_by(fallen)].concat() {
+            self.set_state(id, State::Active);
         }
     }
 
-    fn set_state(&mut self, id: CaseId, state: State) {
+    /// A case that leaves the index gives up those that it covered.
+    pub fn set_state(&mut self, id: CaseId, state: State) {
         let before = self.all[id.place()].state;
-        if before != state {
-            let archived = |state| usize::from(matches!(state, State::Archived { .. }));
-            self.archived = self.archived + archived(state) - archived(before);
-            self.case_mut(id).state = state;
+        if before == state {
+            return;
+        }
+        self.shelves.shift(id, before, state);
+        self.case_mut(id).state = state;
+        if before == State::Active || state == State::Active {
             self.changes.push(id);
         }
+        for heirless in self.shelves.covered_by(id) {
+            self.set_state(heirless, State::Active);
+        }
     }
 
-    fn case_mut(&mut self, id: CaseId) -> &mut Case {
+    pub fn case_mut(&mut self, id: CaseId) -> &mut Case {
         Arc::make_mut(&mut self.all[id.place()])
     }
 }

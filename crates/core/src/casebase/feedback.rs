@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::upkeep::Review;
 use super::{Cases, Refusal};
 use crate::digest::digest;
 use crate::{CaseId, Feedback, Lesson, Position, Retraction, Schema, Target};
@@ -14,6 +15,7 @@ pub struct Learned {
     pub position: Position,
     pub case: CaseId,
     pub retraction: Option<Arc<Retraction>>,
+    review: Review,
 }
 
 #[derive(Clone, Default)]
@@ -73,6 +75,7 @@ impl Feedbacks {
             learned.retraction = Some(retraction.clone());
             positions.push(learned.position);
             taught.insert(learned.case);
+            cases.withdraw(&learned.review);
         }
         for case in taught {
             cases.retract(schema, case, |lesson| {
@@ -93,6 +96,7 @@ impl Feedbacks {
             return Ok(first.clone());
         }
         let (problem, solution) = (feedback.event.problem.clone(), feedback.solution.clone());
+        let review = cases.review(schema, &feedback);
         let case = cases.retain(
             schema,
             problem,
@@ -108,6 +112,7 @@ impl Feedbacks {
             position,
             case,
             retraction: None,
+            review,
         };
         self.by_id.insert(id, self.learned.len());
         self.learned.push_back(learned.clone());

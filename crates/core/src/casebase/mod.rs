@@ -6,6 +6,8 @@
 mod cases;
 mod feedback;
 mod import;
+mod shelves;
+mod upkeep;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -17,6 +19,7 @@ pub(crate) use self::feedback::Feedbacks;
 pub use self::feedback::Learned;
 use self::import::Imports;
 pub use self::import::{ImportReport, Imported};
+use crate::maintain::{LastPass, Tally};
 use crate::{Entry, Model, Position, Retraction, Retriever, Schema, Snapshot};
 
 /// What applying an entry did.
@@ -26,9 +29,8 @@ pub enum Applied {
     Imported(ImportReport),
     /// The feedback is learned, by this entry or by an earlier copy of it.
     Learned(Learned),
-    Pruned {
-        archived: usize,
-    },
+    /// The moves that still held.
+    Pruned(Tally),
     Retracted {
         /// Reports and imported rows.
         lessons: usize,
@@ -48,6 +50,12 @@ pub enum Refusal {
     NothingToRetract,
     #[error("the case base has changed since this was planned")]
     Outdated,
+    #[error("no case has that id")]
+    UnknownCase,
+    #[error(
+        "the case was superseded or retracted; to give its problem that solution, send feedback"
+    )]
+    Overruled,
 }
 
 #[derive(Clone)]
@@ -64,6 +72,9 @@ pub struct CaseBase {
     imports: Imports,
     feedbacks: Feedbacks,
     last_prune: Position,
+    last_pass: LastPass,
+    /// The count of quarantine reviews when the live model went live.
+    reviewed_at_model: usize,
     cases_at_model: usize,
     announced: Position,
     retriever: Option<Retriever>,
@@ -82,6 +93,8 @@ impl CaseBase {
             imports: Imports::default(),
             feedbacks: Feedbacks::default(),
             last_prune: 0,
+            last_pass: LastPass::default(),
+            reviewed_at_model: 0,
             cases_at_model: 0,
             announced: 0,
             retriever: None,
@@ -98,6 +111,12 @@ impl CaseBase {
 
     pub fn apply(&mut self, entry: Entry) -> Result<Applied, Refusal> {
         self.position += 1;
+        let applied = self.enter(entry);
+        self.cases.settle_estates();
+        applied
+    }
+
+    fn enter(&mut self, entry: Entry) -> Result<Applied, Refusal> {
         match entry {
             Entry::Schema { based_on, schema } => {
                 if based_on < self.upheaval {
@@ -122,17 +141,24 @@ impl CaseBase {
                         .learn(feedback, self.position, &self.schema, &mut self.cases)?;
                 return Ok(Applied::Learned(learned));
             }
-            Entry::Prune { based_on, covers } => {
+            Entry::Prune {
+                based_on,
+                moves,
+                whole,
+            } => {
                 if based_on < self.upheaval.max(self.last_prune) {
                     return Err(Refusal::Outdated);
                 }
+                let tally = self.cases.carry_out(based_on, &moves);
                 self.last_prune = self.position;
-                let holds = covers
-                    .into_iter()
-                    .filter(|&cover| self.cases.archive(cover));
-                return Ok(Applied::Pruned {
-                    archived: holds.count(),
-                });
+                if whole {
+                    let active = self.cases.all().iter().filter(|case| case.is_active());
+                    self.last_pass = LastPass {
+                        based_on,
+                        active: active.count(),
+                    };
+                }
+                return Ok(Applied::Pruned(tally));
             }
             Entry::Model { based_on, model } => {
                 let rival = self.models.last().map_or(0, |(position, _)| *position);
@@ -145,6 +171,7 @@ impl CaseBase {
                 retraction,
                 replacement,
             } => return self.retract(&retraction, replacement),
+            Entry::Curate(curation) => self.cases.curate(curation, self.position)?,
             Entry::Announced { through } => self.announced = self.announced.max(through),
         }
         Ok(Applied::Done)
@@ -154,6 +181,7 @@ impl CaseBase {
         self.models.push_back((self.position, model));
         self.fitted_at.insert(self.position, based_on);
         self.cases_at_model = self.cases.all().len();
+        self.reviewed_at_model = self.cases.shelves().reviewed;
         self.retriever = None;
     }
 
@@ -211,13 +239,18 @@ impl CaseBase {
             Retriever::build(self.schema.clone(), model, cases, changes.len())
         });
         self.retriever = Some(retriever.clone());
+        let shelves = self.cases.shelves();
         Snapshot {
             position: self.position,
             models: self.models.clone(),
             cases: cases.clone(),
             cases_at_model: self.cases_at_model,
             announced: self.announced,
-            archived: self.cases.archived(),
+            archived: shelves.archived,
+            quarantined: shelves.quarantined,
+            estates: shelves.estates.clone(),
+            last_pass: self.last_pass,
+            reviewed_since_model: shelves.reviewed - self.reviewed_at_model,
             feedbacks: self.feedbacks.clone(),
             imports: self.imports.committed.clone(),
             retriever,

@@ -7,6 +7,7 @@ mod drift;
 mod features;
 mod gaps;
 mod lessons;
+mod refit;
 mod sample;
 mod select;
 mod space;
@@ -19,7 +20,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
-use self::sample::Example;
+pub(crate) use self::refit::{Fold, refit};
+pub(crate) use self::sample::Example;
 use crate::reuse::{Judge, Voting};
 use crate::similarity::Space;
 use crate::{Model, Problem, Schema, Snapshot};
@@ -52,11 +54,16 @@ pub fn due(snapshot: &Snapshot, tried: usize) -> bool {
     snapshot.cases().len() > known + known / 5
 }
 
+/// Whether so many cases have entered or left quarantine that the live model should not stay.
+pub fn is_tainted(snapshot: &Snapshot) -> bool {
+    snapshot.reviewed_since_model > snapshot.cases().len() / 20
+}
+
 /// A model that should replace the live one, if one is found. The same cases give the same model.
 pub fn learn(snapshot: &Snapshot) -> Option<Model> {
     let count = snapshot.cases().len();
     let examples = sample::of(snapshot);
-    if examples.is_empty() || count == snapshot.model().fitted_on {
+    if examples.is_empty() || count == snapshot.model().fitted_on && !is_tainted(snapshot) {
         return None;
     }
     let validated =

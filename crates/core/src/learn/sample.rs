@@ -11,7 +11,7 @@ const VALUES: usize = 12_000_000;
 const SIZES: (usize, usize) = (1_000, 30_000);
 
 #[derive(Clone, Copy)]
-pub(super) struct Example<'a> {
+pub(crate) struct Example<'a> {
     pub case: &'a Case,
     pub diagnosis: &'a Value,
     /// How many cases it stands for.
@@ -23,21 +23,35 @@ impl<'a> Example<'a> {
     pub fn class(&self) -> Option<&'a Label> {
         self.diagnosis.as_label()
     }
+
+    /// How far off a number is, or else 1 for a wrong class and 0 for the right one.
+    pub fn error(&self, answer: Option<&Value>) -> f64 {
+        match (self.diagnosis, answer) {
+            (Value::Number(truth), Some(Value::Number(answer))) => (truth - answer).abs(),
+            // Whether a number gets an answer depends on the must-match attributes alone.
+            (Value::Number(_), _) => 0.0,
+            (truth, answer) => f64::from(answer != Some(truth)),
+        }
+    }
 }
 
 /// In order of id.
 pub(super) fn of(snapshot: &Snapshot) -> Vec<Example<'_>> {
-    let schema = snapshot.schema();
-    let examples = snapshot
-        .cases()
-        .filter(|case| teaches(schema, case))
-        .filter_map(|case| {
-            Some(Example {
-                case,
-                diagnosis: case.solution.get(schema.diagnosis())?,
-                weight: 1.0,
-            })
-        });
+    let (schema, cases) = (snapshot.schema(), snapshot.cases().map(|case| &**case));
+    among(schema, cases.filter(|case| teaches(schema, case)))
+}
+
+pub(super) fn among<'a>(
+    schema: &Schema,
+    cases: impl Iterator<Item = &'a Case>,
+) -> Vec<Example<'a>> {
+    let examples = cases.filter_map(|case| {
+        Some(Example {
+            case,
+            diagnosis: case.solution.get(schema.diagnosis())?,
+            weight: 1.0,
+        })
+    });
     let views = schema.window.map_or(2, |window| 8 + window.readings / 4);
     let most = VALUES / (views * schema.attributes().len());
     balanced(examples.collect(), most.clamp(SIZES.0, SIZES.1))

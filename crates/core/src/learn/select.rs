@@ -133,7 +133,7 @@ impl Winner<'_> {
             snapshot, splits, ..
         } = &self.contest;
         let live = snapshot.model();
-        if live.score.is_none() {
+        if live.score.is_none() || super::is_tainted(snapshot) {
             return true;
         }
         let mut ways = [(live.voting, Vec::new())];

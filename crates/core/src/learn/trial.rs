@@ -28,14 +28,8 @@ impl Trial<'_> {
         self.poll.as_ref().map(Poll::winner)
     }
 
-    /// How far off a number was, or else 1 for a wrong class and 0 for the right one.
     pub fn error(&self) -> f64 {
-        match (self.example.diagnosis, self.answer()) {
-            (Value::Number(truth), Some(Value::Number(answer))) => (truth - answer).abs(),
-            // Whether a number gets an answer depends on the must-match attributes alone.
-            (Value::Number(_), _) => 0.0,
-            (truth, answer) => f64::from(answer != Some(truth)),
-        }
+        self.example.error(self.answer())
     }
 }
 
@@ -44,6 +38,8 @@ pub(super) fn stage(snapshot: &Snapshot, model: Model, examples: &[Example]) -> 
     let cases = examples.iter().map(|example| (example.case, true));
     Snapshot {
         retriever: Retriever::over(snapshot.schema().clone(), Arc::new(model), cases),
+        // Archived cases are indexed here, and speak for themselves.
+        estates: imbl::HashMap::new(),
         ..snapshot.clone()
     }
 }

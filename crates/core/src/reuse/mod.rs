@@ -7,7 +7,7 @@ mod remedy;
 mod vote;
 
 pub(crate) use self::judge::Judge;
-pub(crate) use self::vote::{Poll, Voting, support};
+pub(crate) use self::vote::{Poll, Voting, support, tally};
 use crate::retrieve::Query;
 use crate::{Answer, Detail, Label, Problem, Schema, Snapshot, Status};
 

@@ -6,7 +6,7 @@ use precedent_index::Neighbour;
 use serde::{Deserialize, Serialize};
 
 use crate::retrieve::Query;
-use crate::{Case, CaseId, FieldKind, Label, Schema, Snapshot, Value};
+use crate::{Case, CaseId, Estate, FieldKind, Label, Schema, Snapshot, Value};
 
 /// A diagnosis that is newer than the model votes as if it had this many cases, though no case
 /// counts for more than a full panel. It would otherwise be outnumbered even among its own, since
@@ -28,6 +28,7 @@ pub(crate) struct Vote<'a> {
     pub case: &'a Arc<Case>,
     pub distance: f32,
     pub weight: f64,
+    estate: Estate,
 }
 
 /// The outcome of a vote, before it is judged.
@@ -58,6 +59,7 @@ impl Snapshot {
             case: &self.cases[CaseId(id).place()],
             distance,
             weight: 1.0 / (f64::from(distance) + 1e-18),
+            estate: self.estate(CaseId(id)),
         };
         neighbours.iter().map(vote).collect()
     }
@@ -66,10 +68,21 @@ impl Snapshot {
     pub(crate) fn poll(&self, query: &Query, votes: &[Vote], voting: Voting) -> Option<Poll> {
         let schema = self.schema();
         let diagnosis = schema.diagnosis();
-        let nearest = votes.first()?.distance;
-        let ballots = votes
-            .iter()
-            .map(|vote| (vote, vote.weight * support(schema, vote.case)));
+        let nearest = (votes.iter().take(WITNESSES))
+            .map(|vote| {
+                vote.estate
+                    .distance(vote.distance, self.model().judge.usual)
+            })
+            .reduce(f32::min)?;
+        // The cases that a cover answers for take their seats beside it, as far as there are any.
+        let ballots = votes.iter().scan(voting.neighbours as u64, |free, vote| {
+            let heirs = vote.estate.weight.min(free.checked_sub(1)?);
+            *free -= 1 + heirs;
+            Some((
+                vote,
+                vote.weight * (support(schema, vote.case) + heirs as f64),
+            ))
+        });
         let size = |(vote, weight): (&Vote, f64)| weight.abs().max(vote.weight);
         let mut total: f64 = ballots.clone().map(size).sum();
 
@@ -101,7 +114,7 @@ impl Snapshot {
         let (space, index) = (&self.model().space, self.retriever.index());
         let strangeness = |vote: &Vote| {
             let apart = space.head_distance(&query.placed, || index.point(vote.case.id.0));
-            (vote.distance - apart).max(0.0)
+            vote.estate.strangeness((vote.distance - apart).max(0.0))
         };
         (!shares.is_empty()).then(|| Poll {
             shares,
@@ -110,7 +123,7 @@ impl Snapshot {
                 .iter()
                 .take(WITNESSES)
                 .map(strangeness)
-                .fold(nearest, f32::min),
+                .fold(votes[0].distance, f32::min),
             slack: space.slack(index.metric(), &query.placed),
             scatter,
         })
@@ -150,7 +163,7 @@ pub(super) fn remedy_support(case: &Case) -> f64 {
 }
 
 /// Each choice's total, highest first. A tie goes to the choice of the nearer case.
-pub(super) fn tally<T: Copy>(
+pub(crate) fn tally<T: Copy>(
     ballots: impl Iterator<Item = (T, f64)>,
     same: impl Fn(T, T) -> bool,
 ) -> Vec<(T, f64)> {

@@ -72,7 +72,9 @@ fn retracting_an_import_undoes_its_cover_and_its_model_and_it_can_be_made_again(
     let first_model = pumps.base.snapshot().model().clone();
     let between = pumps.cluster([0.5, 0.5], 15, &["wear"]);
     pumps.import(between.clone());
-    let stale = maintain::plan(&pumps.base.snapshot());
+    // A pinned case stays, and so covers those around it.
+    pumps.curate(CaseId(164), Act::Pin).unwrap();
+    let stale = pumps.plan(maintain::Policy::at(jiff::Timestamp::UNIX_EPOCH));
     pumps.apply(stale.clone().entry()).unwrap();
     assert!(
         pumps
@@ -80,7 +82,7 @@ fn retracting_an_import_undoes_its_cover_and_its_model_and_it_can_be_made_again(
             .snapshot()
             .cases()
             .take(100)
-            .any(|case| matches!(case.state, State::Archived { cover } if cover.0 >= 100))
+            .any(|case| matches!(case.state, State::Archived { cover, .. } if cover.0 >= 100))
     );
 
     let second = pumps.base.snapshot().imports().last().unwrap().position;
@@ -89,7 +91,7 @@ fn retracting_an_import_undoes_its_cover_and_its_model_and_it_can_be_made_again(
     assert!(Arc::ptr_eq(snapshot.model(), &first_model));
     for case in snapshot.cases() {
         match case.state {
-            State::Archived { cover } => assert!(snapshot.case(cover).unwrap().is_active()),
+            State::Archived { cover, .. } => assert!(snapshot.case(cover).unwrap().is_active()),
             state => assert_eq!(state == State::Retracted, case.id.0 >= 100),
         }
     }

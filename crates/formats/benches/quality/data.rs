@@ -70,11 +70,15 @@ pub fn import(base: &mut CaseBase, rows: Vec<Row>) -> Result<Snapshot> {
 pub fn learned(schema: &Arc<Schema>, rows: Vec<Row>) -> Result<CaseBase> {
     let mut base = CaseBase::new(schema.clone());
     let snapshot = import(&mut base, rows)?;
-    base.apply(Entry::Model {
-        based_on: snapshot.position(),
-        model: Arc::new(learn::learn(&snapshot).context("no model was learned")?),
-    })?;
+    let model = learn::learn(&snapshot).context("no model was learned")?;
+    go_live(&mut base, Arc::new(model))?;
     Ok(base)
+}
+
+pub fn go_live(base: &mut CaseBase, model: Arc<Model>) -> Result<()> {
+    let based_on = base.position();
+    base.apply(Entry::Model { based_on, model })?;
+    Ok(())
 }
 
 /// Gives each row the window that it would have in a stream.

@@ -4,6 +4,8 @@
 
 mod data;
 mod lessons;
+mod pruning;
+mod scale;
 mod sets;
 mod table;
 
@@ -15,7 +17,7 @@ use self::table::Table;
 
 type Part = fn(&Path, &mut Table) -> Result<()>;
 
-const PARTS: [(&str, Part); 7] = [
+const PARTS: [(&str, Part); 12] = [
     ("sets", sets::published),
     ("resplits", sets::resplit),
     ("euclidean", sets::euclidean),
@@ -23,6 +25,11 @@ const PARTS: [(&str, Part); 7] = [
     ("unseen", lessons::unseen_faults),
     ("online", lessons::online),
     ("million", sets::million),
+    ("pruning", pruning::sets),
+    ("pruning-euclidean", pruning::euclidean),
+    ("noise", pruning::noise),
+    ("passes", pruning::passes),
+    ("pruning-million", scale::million),
 ];
 
 fn main() -> Result<()> {

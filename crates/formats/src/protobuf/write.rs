@@ -1,11 +1,12 @@
 use jiff::Timestamp;
 use precedent_core::{
     Aspect, Asset, Case, Cited, Imported, Learned, Lesson, Outcome, Problem, Reason, Retraction,
-    Schema, Solution, State, Status, Value, Verdict,
+    Schema, Snapshot, Solution, State, Status, Value, Verdict,
 };
 use precedent_proto as pb;
 use prost_types::Struct;
 
+use super::upkeep::{curation, removal, replaced_by};
 use crate::output::{Id, Proposal};
 
 const LESSONS_SHOWN: usize = 100;
@@ -52,7 +53,8 @@ pub fn proposal(proposal: &Proposal) -> pb::Proposal {
     }
 }
 
-pub fn case(schema: &Schema, case: &Case) -> pb::Case {
+pub fn case(snapshot: &Snapshot, case: &Case) -> pb::Case {
+    let schema = snapshot.schema();
     let (lessons, evidence) = (case.lessons(), case.evidence());
     let window = case
         .problem
@@ -77,10 +79,13 @@ pub fn case(schema: &Schema, case: &Case) -> pb::Case {
         worked: evidence.worked,
         failed: evidence.failed,
         rejected: evidence.rejected,
-        replaced_by: match case.state {
-            State::Archived { cover: other } | State::Superseded { by: other } => other.to_string(),
-            State::Active | State::Retracted => String::new(),
-        },
+        replaced_by: replaced_by(case.state),
+        removal: removal(case.state).into(),
+        pinned: case.pinned,
+        inherited: snapshot.estate(case.id).weight,
+        helped: case.reputation.helped,
+        misled: case.reputation.misled,
+        curation: case.curation.as_ref().map(|last| curation(&last.1)),
         lessons: lessons[lessons.len().saturating_sub(LESSONS_SHOWN)..]
             .iter()
             .map(lesson)
@@ -142,6 +147,7 @@ pub fn state(state: State) -> pb::CaseState {
         State::Active => pb::CaseState::Active,
         State::Archived { .. } => pb::CaseState::Archived,
         State::Superseded { .. } => pb::CaseState::Superseded,
+        State::Quarantined(_) => pb::CaseState::Quarantined,
         State::Retracted => pb::CaseState::Retracted,
     }
 }
@@ -250,7 +256,7 @@ fn asset(asset: Option<&Asset>) -> String {
     asset.map(ToString::to_string).unwrap_or_default()
 }
 
-fn timestamp(time: Timestamp) -> prost_types::Timestamp {
+pub(super) fn timestamp(time: Timestamp) -> prost_types::Timestamp {
     // Before 1970, jiff's fraction is negative and Protobuf's is not.
     let mut timestamp = prost_types::Timestamp {
         seconds: time.as_second(),

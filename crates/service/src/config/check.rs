@@ -70,6 +70,21 @@ impl Config {
             "maintenance.interval",
             "must be at least 1s",
         );
+        faults.need(
+            self.maintenance.growth > 0.0,
+            "maintenance.growth",
+            "must be above 0; 0.25 runs a pass when the active cases have grown by a quarter",
+        );
+        faults.need(
+            (0.01..=1.0).contains(&self.maintenance.cpu_budget),
+            "maintenance.cpu_budget",
+            "must be a share of one core, from 0.01 to 1",
+        );
+        faults.need(
+            self.maintenance.max_active != Some(0),
+            "maintenance.max_active",
+            "must be at least 1; leave it out for no cap",
+        );
     }
 
     fn check_columns(&self, faults: &mut Faults) {

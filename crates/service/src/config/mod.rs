@@ -154,6 +154,15 @@ pub struct MaintenanceConfig {
     pub relearn: bool,
     #[serde(with = "humantime_serde")]
     pub interval: Duration,
+    /// A pass also runs once the active cases have grown by this share since the last.
+    pub growth: f64,
+    /// The share of one core that a background pass may use.
+    pub cpu_budget: f64,
+    /// Pruning goes as far as this needs, even at a cost in accuracy.
+    pub max_active: Option<usize>,
+    /// How long a correction is safe from quarantine, and a restored case from any removal.
+    #[serde(with = "humantime_serde")]
+    pub grace: Duration,
 }
 
 impl Default for MaintenanceConfig {
@@ -162,6 +171,10 @@ impl Default for MaintenanceConfig {
             enabled: true,
             relearn: true,
             interval: Duration::from_secs(3600),
+            growth: 0.25,
+            cpu_budget: 0.25,
+            max_active: None,
+            grace: precedent_core::maintain::GRACE,
         }
     }
 }

@@ -1,7 +1,8 @@
 use std::sync::Arc;
 
 use futures::{StreamExt, stream};
-use precedent_core::{Case, CaseId, Model, Position, Row};
+use precedent_core::maintain::Removal;
+use precedent_core::{Act, Case, CaseId, Fate, Model, Position, Row};
 use precedent_formats::protobuf::{self, BadField};
 use precedent_proto::case_service_server::CaseService;
 use precedent_proto::{self as pb};
@@ -11,13 +12,14 @@ use tonic::{Request, Response, Streaming};
 use super::{Api, Replies, Reply};
 use crate::access::Caller;
 use crate::error::Error;
-use crate::node::View;
+use crate::node::{Maintained, View};
 use crate::work::{Urgency, blocking};
 
 const USUAL_PAGE: usize = 100;
 const LARGEST_PAGE: usize = 1_000;
 /// Keeps a page within the 4 MiB that gRPC clients accept by default.
 const PAGE_BYTES: usize = 2 << 20;
+const MOST_MOVES: u32 = 10_000;
 
 #[tonic::async_trait]
 impl CaseService for Api {
@@ -26,7 +28,7 @@ impl CaseService for Api {
         let case = snapshot.case(case_id("id", &request.get_ref().id)?);
         let case = case.ok_or(Error::NotFound("no case has that id"))?;
         Ok(Response::new(pb::GetCaseResponse {
-            case: Some(protobuf::case(snapshot.schema(), case)),
+            case: Some(protobuf::case(snapshot, case)),
         }))
     }
 
@@ -50,7 +52,7 @@ impl CaseService for Api {
         let count = snapshot.cases().len() as u64;
         let cases = (0..count).filter_map(move |id| {
             let case = snapshot.case(CaseId(id)).filter(|case| case.is_active())?;
-            let case = Some(protobuf::case(snapshot.schema(), case));
+            let case = Some(protobuf::case(&snapshot, case));
             Some(Ok(pb::ExportCasesResponse { case }))
         });
         self.streams.open(stream::iter(cases).boxed())
@@ -89,14 +91,28 @@ impl CaseService for Api {
     }
 
     async fn maintain(&self, request: Request<pb::MaintainRequest>) -> Reply<pb::MaintainResponse> {
-        let done = self
-            .node
-            .maintain(request.get_ref().dry_run, Urgency::Background)
-            .await?;
-        Ok(Response::new(pb::MaintainResponse {
-            active_before: done.active_before as u64,
-            archived: done.archived as u64,
-        }))
+        let pb::MaintainRequest { dry_run, listed } = request.into_inner();
+        // Someone is waiting, so the CPU budget does not apply.
+        let done = self.node.maintain(dry_run, 1.0).await?;
+        Ok(Response::new(maintained(done, listed)))
+    }
+
+    async fn curate_case(
+        &self,
+        request: Request<pb::CurateCaseRequest>,
+    ) -> Reply<pb::CurateCaseResponse> {
+        let (caller, request) = (Caller::of(&request)?, request.into_inner());
+        let id = case_id("id", &request.id)?;
+        let act = match request.act() {
+            pb::Act::Pin => Act::Pin,
+            pb::Act::Unpin => Act::Unpin,
+            pb::Act::Restore => Act::Restore,
+            pb::Act::Unspecified => return Err(Error::field("act", "is needed").into()),
+        };
+        self.node.curate(&caller, id, act).await?;
+        let snapshot = &self.node.view().snapshot;
+        let case = snapshot.case(id).map(|case| protobuf::case(snapshot, case));
+        Ok(Response::new(pb::CurateCaseResponse { case }))
     }
 
     async fn learn(&self, _: Request<pb::LearnRequest>) -> Reply<pb::LearnResponse> {
@@ -125,6 +141,27 @@ impl CaseService for Api {
             &self.node.roll_back(request.get_ref().version).await?,
         ));
         Ok(Response::new(pb::RollBackModelResponse { model }))
+    }
+}
+
+fn maintained(done: Maintained, listed: u32) -> pb::MaintainResponse {
+    let (plan, tally) = (&done.plan, done.plan.tally);
+    let of_kind = |kind: fn(Fate) -> bool| plan.moves.iter().filter(move |step| kind(step.to));
+    let moves = of_kind(|to| matches!(to, Fate::Quarantined(_)))
+        .chain(of_kind(|to| to == Fate::Active))
+        .chain(of_kind(|to| matches!(to, Fate::Archived { .. })))
+        .take(listed.min(MOST_MOVES) as usize);
+    pb::MaintainResponse {
+        active_before: done.active_before as u64,
+        active_after: done.active_after as u64,
+        archived: tally.removed(Removal::Redundant) as u64,
+        noise: tally.removed(Removal::Noise) as u64,
+        stale: tally.removed(Removal::Stale) as u64,
+        misleading: tally.removed(Removal::Misleading) as u64,
+        restored: tally.restored as u64,
+        competence: plan.competence,
+        effect: plan.effect.map(protobuf::effect),
+        moves: moves.map(protobuf::movement).collect(),
     }
 }
 
@@ -160,7 +197,7 @@ fn list(view: &View, request: &pb::ListCasesRequest) -> Result<pb::ListCasesResp
             page.next_page_token = case.id.to_string();
             break;
         }
-        let case = protobuf::case(schema, case);
+        let case = protobuf::case(&view.snapshot, case);
         bytes += case.encoded_len();
         page.cases.push(case);
     }

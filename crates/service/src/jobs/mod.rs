@@ -54,7 +54,7 @@ pub(crate) fn run(
         Kind::Import(options) => running.import(input, options),
         Kind::Solve(options) => running.solve(input, options),
         Kind::Evaluate(options) => running.evaluate(input, options),
-        Kind::Export(_) => running.export(),
+        Kind::Export(options) => running.export(options.archived),
         Kind::Backup(_) => running.backup(),
     };
     console.flush()?;
@@ -158,14 +158,18 @@ impl Job<'_> {
         Ok(writeln!(self.console, "{}", text.trim_end())?)
     }
 
-    fn export(&mut self) -> Result<()> {
+    fn export(&mut self, archived: bool) -> Result<()> {
         let snapshot = &self.node.view().snapshot;
-        for (done, case) in snapshot.cases().filter(|case| case.is_active()).enumerate() {
+        let total = snapshot.active_count() + usize::from(archived) * snapshot.archived_count();
+        let cases = snapshot.cases().filter(|case| {
+            case.is_active()
+                || archived && matches!(case.state, precedent_core::State::Archived { .. })
+        });
+        for (done, case) in cases.enumerate() {
             output::write_case(snapshot.schema(), case, &mut *self.console)?;
             writeln!(self.console)?;
             if done % PROGRESS_EVERY == 0 {
-                self.console
-                    .progress("exporting", done, snapshot.active_count());
+                self.console.progress("exporting", done, total);
             }
         }
         Ok(())

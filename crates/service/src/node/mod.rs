@@ -2,6 +2,7 @@
 
 mod feedback;
 mod import;
+mod maintenance;
 mod propose;
 mod recall;
 mod retract;
@@ -19,6 +20,7 @@ use precedent_formats::output::Proposal;
 use precedent_store::{Store, StoreError};
 use tokio::sync::{Mutex, broadcast, watch};
 
+pub(crate) use self::maintenance::Maintained;
 pub(crate) use self::propose::Question;
 pub(crate) use self::recall::Keep;
 use self::recall::Recall;

@@ -4,17 +4,12 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
-use precedent_core::{Applied, Entry, Model, Position, Refusal, Snapshot, learn, maintain};
+use precedent_core::{Entry, Model, Position, Refusal, Snapshot, learn};
 
 use super::Node;
 use crate::error::{Error, Result};
 use crate::metrics::{METRICS, Upkeep};
 use crate::work::Urgency;
-
-pub(crate) struct Maintained {
-    pub active_before: usize,
-    pub archived: usize,
-}
 
 impl Node {
     /// Fits a model and makes it live if it is better. Returns its version if so.
@@ -65,29 +60,8 @@ impl Node {
         let live = self.view().snapshot.models().next_back().cloned();
         let (version, model) = live.ok_or(Refusal::Outdated)?;
         tracing::info!(version, model = model.describe(), "a new model is live");
+        self.recheck_covers().await;
         Ok((version, model))
-    }
-
-    pub async fn maintain(&self, dry_run: bool, urgency: Urgency) -> Result<Maintained> {
-        let _alone = self.pruning.lock().await;
-        let (began, snapshot) = (Instant::now(), self.view().snapshot.clone());
-        let active_before = snapshot.active_count();
-        let plan = urgency.run(move || maintain::plan(&snapshot)).await;
-        let mut archived = plan.covers.len();
-        if !dry_run && archived > 0 {
-            if let Applied::Pruned { archived: applied } = self.append(plan.entry()).await? {
-                archived = applied;
-            }
-            tracing::info!(active_before, archived, "pruned the case base");
-        }
-        METRICS
-            .upkeep_duration
-            .of(Upkeep::Prune)
-            .record(began.elapsed());
-        Ok(Maintained {
-            active_before,
-            archived,
-        })
     }
 
     /// Merges the index's tails and sweeps out removed cases whenever that is due.
@@ -117,20 +91,6 @@ impl Node {
             } else if let Err(error) = self.learn(Urgency::Background).await {
                 tracing::warn!(%error, "the new model was not applied");
             }
-        }
-    }
-
-    pub async fn keep_pruning(self: Arc<Self>) -> Result<()> {
-        let mut seen = 0;
-        loop {
-            tokio::time::sleep(self.config.maintenance.interval).await;
-            self.when_leading(|snapshot| (snapshot.position() > seen).then_some(()))
-                .await?;
-            if let Err(error) = self.maintain(false, Urgency::Background).await {
-                tracing::warn!(%error, "the pruning plan was not applied");
-                continue;
-            }
-            seen = self.view().snapshot.position();
         }
     }
 }

@@ -6,9 +6,11 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use precedent_core::maintain::Removal;
 use precedent_core::{Applied, CaseBase, Entry, Retriever};
 use precedent_formats::{Decoder, Input};
 use precedent_store::{Cursor, Store};
+use strum::IntoEnumIterator;
 use tokio::sync::{mpsc, oneshot, watch};
 
 use super::View;
@@ -191,7 +193,12 @@ impl Retain {
                         METRICS.agreement.of(result).increment(1);
                     }
                 }
-                Ok(Applied::Pruned { archived }) => METRICS.pruned.increment(*archived as u64),
+                Ok(Applied::Pruned(tally)) => {
+                    for why in Removal::iter() {
+                        METRICS.pruned.of(why).increment(tally.removed(why) as u64);
+                    }
+                    METRICS.restored.increment(tally.restored as u64);
+                }
                 _ => {}
             }
         }
@@ -212,6 +219,10 @@ fn view(base: &mut CaseBase, input: &Input, previous: Option<&View>) -> Arc<View
         .cases
         .of(Standing::Archived)
         .set(snapshot.archived_count() as f64);
+    METRICS
+        .cases
+        .of(Standing::Quarantined)
+        .set(snapshot.quarantined_count() as f64);
     METRICS.journal_position.set(snapshot.position() as f64);
     let version = snapshot
         .models()
