@@ -1,9 +1,11 @@
 //! Everything that is fitted to the cases.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Label;
 use crate::learn::Method;
 use crate::reuse::{Judge, Voting};
 use crate::similarity::Space;
@@ -16,6 +18,8 @@ pub struct Model {
     /// Under drift, how many later cases make a case as remote as one drawn at random.
     pub(crate) horizon: Option<f32>,
     pub(crate) judge: Judge,
+    /// For each common diagnosis, how much each part of a similarity has to do with it.
+    pub(crate) emphasis: BTreeMap<Label, Vec<f32>>,
     /// How many cases there were when it was fitted.
     pub(crate) fitted_on: usize,
     pub(crate) method: Method,
@@ -31,11 +35,12 @@ pub(crate) enum Score {
 }
 
 impl Score {
-    /// A difference in loss that is too small to act on.
-    pub fn noise(self) -> f64 {
+    /// A difference in loss that is too small to act on, when so many cases were answered.
+    pub fn noise(self, answers: usize) -> f64 {
+        let share = 0.003 + 0.25 / (answers as f64).sqrt();
         match self {
-            Self::MacroF1(_) => 0.005,
-            Self::MeanAbsoluteError(error) => 0.005 * error,
+            Self::MacroF1(_) => share,
+            Self::MeanAbsoluteError(error) => share * error,
         }
     }
 

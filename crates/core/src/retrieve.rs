@@ -6,7 +6,7 @@ use precedent_index::{Column, Index, Metric, Neighbour, Norm};
 
 use crate::digest::digest;
 use crate::similarity::{Codes, HAIR, Placed};
-use crate::{Attribute, Case, CaseId, Label, Model, Problem, Schema, Value};
+use crate::{Case, CaseId, Kind, Label, Model, Problem, Schema, Value};
 
 /// Following more changes than this, and than a quarter of the index, is slower than rebuilding.
 const FEW_CHANGES: usize = 256;
@@ -159,13 +159,17 @@ impl Retriever {
         }
     }
 
-    /// A digest of what is compared for equality, and the readings in scale units.
+    /// A digest of what must be equal, gaps included, and the readings in scale units.
     fn plainly(&self, problem: &Problem) -> (u64, Vec<f32>) {
         let attributes = self.schema.attributes().iter();
-        let exact = attributes.filter(|a| a.must_match || a.weight > 0.0 && a.kind.is_label());
+        let exact = attributes.fold(0, |key, attribute| match attribute {
+            a if a.weight == 0.0 && !a.must_match => key,
+            a if a.kind == Kind::Number && !a.must_match => digest(&(key, problem.has(a))),
+            a => digest(&(key, problem.get(a))),
+        });
         let gauges = self.model.space.features.signals.gauges().iter();
         (
-            key(exact, problem),
+            exact as u64,
             gauges.map(|gauge| gauge.read(problem.numbers())).collect(),
         )
     }
@@ -185,7 +189,7 @@ impl Retriever {
         placed.point.extend(self.moment(at));
         let matched = self.schema.attributes().iter().filter(|a| a.must_match);
         Query {
-            partition: key(matched, problem),
+            partition: matched.fold(0, |key, a| digest(&(key, problem.get(a))) as u64),
             placed,
         }
     }
@@ -275,10 +279,4 @@ impl Retriever {
     pub(crate) fn followed(&self) -> usize {
         self.followed
     }
-}
-
-fn key<'a>(attributes: impl Iterator<Item = &'a Attribute>, problem: &Problem) -> u64 {
-    attributes.fold(0, |key, attribute| {
-        digest(&(key, problem.get(attribute))) as u64
-    })
 }

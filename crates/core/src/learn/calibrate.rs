@@ -8,7 +8,7 @@ use super::stats::quantile;
 use super::trial::Trial;
 use crate::reuse::Poll;
 use crate::reuse::judge::{Habit, Judge, Margin, logistic};
-use crate::{FieldKind, Label, Schema};
+use crate::{FieldKind, Label, Schema, Value};
 
 /// The most diagnoses that get a habit of their own.
 const MOST_HABITS: usize = 64;
@@ -22,6 +22,7 @@ const LEEWAY: f32 = 3.0;
 /// A trial that got an answer.
 struct Answered<'a> {
     poll: &'a Poll,
+    truth: &'a Value,
     error: f64,
     weight: f64,
 }
@@ -36,10 +37,11 @@ impl Answered<'_> {
     }
 }
 
-pub(super) fn judge(schema: &Schema, trials: &[Trial], spread: f32) -> Judge {
+pub(super) fn judge(schema: &Schema, trials: &[Trial], remote: f32) -> Judge {
     let answered = trials.iter().filter_map(|trial| {
         Some(Answered {
             poll: trial.poll.as_ref()?,
+            truth: trial.example.diagnosis,
             error: trial.error(),
             weight: trial.example.weight,
         })
@@ -50,7 +52,7 @@ pub(super) fn judge(schema: &Schema, trials: &[Trial], spread: f32) -> Judge {
         return judge;
     }
     let precision = schema.reasoning.precision;
-    fit_reach(&mut judge, &answered, precision, spread);
+    fit_reach(&mut judge, &answered, precision, remote);
     if schema.diagnosis().kind == FieldKind::Number {
         judge.margin = Some(margin(&answered, precision));
         judge.threshold *= precision as f32;
@@ -65,12 +67,12 @@ pub(super) fn judge(schema: &Schema, trials: &[Trial], spread: f32) -> Judge {
 ///
 /// Some diagnoses scatter widely and others hardly at all. Distances are judged halfway between
 /// the diagnosis's own scale and the common one, so that neither hides a new fault.
-fn fit_reach(judge: &mut Judge, answered: &[Answered], precision: f64, spread: f32) {
+fn fit_reach(judge: &mut Judge, answered: &[Answered], precision: f64, remote: f32) {
     let median = |distance: &dyn Fn(&Answered) -> Option<f32>| {
         let distances = answered
             .iter()
             .filter_map(|a| Some((distance(a)?.into(), a.weight)));
-        (quantile(distances, 0.5) as f32).max(1e-5 * spread)
+        (quantile(distances, 0.5) as f32).max(1e-6 * remote)
     };
     judge.usual = median(&|a| Some(a.poll.nearest));
     let common = median(&|a| Some(a.strangeness()));
@@ -100,7 +102,7 @@ fn fit_reach(judge: &mut Judge, answered: &[Answered], precision: f64, spread: f
         answered.chunks(answered.len().div_ceil(blocks)).map(far),
         0.5,
     ) as f32;
-    judge.reach = far.min(4.0 * spread).max(LEEWAY * common);
+    judge.reach = far.min(remote).max(LEEWAY * common);
 }
 
 /// Logistic regression by Newton's method, drawn towards taking the vote at its word.
@@ -186,7 +188,7 @@ fn margin(answered: &[Answered], precision: f64) -> Margin {
     let floor = over(&|a| a.poll.scatter, 0.25)
         .max(over(&|a| a.error, 0.25))
         .max(f64::MIN_POSITIVE);
-    let value = |a: &Answered| a.poll.winner().as_number().unwrap_or(0.0);
+    let value = |a: &Answered| a.truth.as_number().unwrap_or(0.0);
     let factor = over(&|a| a.error / (a.poll.scatter + floor), precision);
     Margin {
         factor: factor.min(f64::MAX),

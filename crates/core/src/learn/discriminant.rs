@@ -91,6 +91,10 @@ fn ramps<'a>(curves: &'a [Curve], values: &'a [f32]) -> impl Iterator<Item = f32
 
 /// Turns each segment's rise into each knot's height, such that every curve has a mean of zero.
 fn integrate(curves: Vec<Curve>, slopes: &DMatrix<f32>, centre: &DVector<f32>) -> Curves {
+    let width = slopes.ncols();
+    let slopes = slopes
+        .clone()
+        .resize_horizontally(width.next_power_of_two(), 0.0);
     let (mut heights, mut first) = (Vec::new(), 0);
     for curve in &curves {
         let segments = first..first + curve.knots.len() - 1;
@@ -104,7 +108,7 @@ fn integrate(curves: Vec<Curve>, slopes: &DMatrix<f32>, centre: &DVector<f32>) -
         }
     }
     Curves {
-        width: slopes.ncols(),
+        width,
         curves,
         heights,
     }

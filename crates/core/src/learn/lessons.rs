@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use super::sample::Example;
-use crate::similarity::{Features, Profile, Scale};
+use crate::similarity::{Features, Profile, Scale, maps};
 use crate::{FieldKind, Label, Schema, Value};
 
 /// The rarest classes beyond this many are fitted as one. They are still told apart by the vote.
-const MOST_CLASSES: usize = 32;
+const MOST_CLASSES: usize = maps::WIDEST;
 /// A solution further than this many deviations from the rest is fitted as if it were not.
 const WILDEST: f64 = 8.0;
 

@@ -4,6 +4,7 @@ mod boost;
 mod calibrate;
 mod discriminant;
 mod drift;
+mod emphasis;
 mod features;
 mod gaps;
 mod lessons;
@@ -15,6 +16,7 @@ mod split;
 mod stats;
 mod trial;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -89,6 +91,10 @@ impl Model {
 
     /// A model with this space that is neither tuned nor calibrated.
     fn plain(schema: &Schema, space: Arc<Space>, method: Method, fitted_on: usize) -> Self {
+        let mut judge = Judge::default();
+        if fitted_on > 0 {
+            judge.reach = space.remote();
+        }
         Self {
             space,
             voting: Voting {
@@ -96,7 +102,8 @@ impl Model {
                 damping: 1.0,
             },
             horizon: None,
-            judge: Judge::default(),
+            judge,
+            emphasis: BTreeMap::new(),
             fitted_on,
             method,
             score: None,

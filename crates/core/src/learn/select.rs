@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::sample::Example;
 use super::split::{self, Split};
 use super::trial::{self, Trial, clearly_beats, score};
-use super::{Method, calibrate, drift, features, gaps, problems, space};
+use super::{Method, calibrate, drift, emphasis, features, gaps, problems, space};
 use crate::reuse::Voting;
 use crate::similarity::{Features, Space};
 use crate::{FieldKind, Model, Schema, Similarity, Snapshot};
@@ -14,7 +14,7 @@ use crate::{FieldKind, Model, Schema, Similarity, Snapshot};
 struct Contender<'a> {
     method: Method,
     features: Features,
-    /// The usual way comes first, and another must beat it by more than noise.
+    /// The usual way comes first.
     ways: Vec<(Voting, Vec<Trial<'a>>)>,
     /// The place of the way that is best so far.
     way: usize,
@@ -28,8 +28,14 @@ impl<'a> Contender<'a> {
     }
 
     fn loss(&self) -> f64 {
-        score(self.trials()).loss()
+        loss(self.trials(), self.method.uses_residuals())
     }
+}
+
+/// What is `unusual` must win by more than noise, or the choice would follow the split's luck.
+fn loss(trials: &[Trial], unusual: bool) -> f64 {
+    let score = score(trials);
+    score.loss() + f64::from(unusual) * score.noise(trials.len())
 }
 
 /// The case base, and how it is validated.
@@ -58,14 +64,8 @@ impl<'a> Contest<'a> {
         };
         contender.last = Some(model.space.clone());
         trial::run(self.snapshot, model, split, &mut contender.ways);
-        let loss = |(way, (_, trials)): (usize, &(Voting, Vec<Trial>))| {
-            let score = score(trials);
-            (
-                way,
-                score.loss() + if way == 0 { 0.0 } else { score.noise() },
-            )
-        };
-        let losses = contender.ways.iter().enumerate().map(loss);
+        let ways = contender.ways.iter().enumerate();
+        let losses = ways.map(|(way, (_, trials))| (way, loss(trials, way > 0)));
         contender.way = losses
             .min_by(|a, b| a.1.total_cmp(&b.1))
             .map_or(0, |(way, _)| way);
@@ -152,7 +152,8 @@ impl Winner<'_> {
         let (schema, trials) = (contest.snapshot.schema(), contender.trials());
         let mut model = contest.fit(&contender, contest.examples)?;
         model.score = Some(score(trials));
-        model.judge = calibrate::judge(schema, trials, model.space.spread());
+        model.judge = calibrate::judge(schema, trials, model.space.remote());
+        model.emphasis = emphasis::fit(schema, &model.space, contest.examples);
         let last = Model {
             space: contender.last?,
             ..model.clone()

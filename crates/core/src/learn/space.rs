@@ -78,10 +78,10 @@ fn assemble(
         importance: vec![0.0; lessons.width()],
         variance: 0.0,
     };
-    let lengths = probes
+    let points = probes
         .iter()
-        .map(|profile| learned.place(profile))
-        .map(|point| dot(&point, &point));
+        .map(|&profile| learned.place(profile.clone()).point);
+    let lengths = points.map(|point| dot(&point, &point));
     let variance = moments(lengths).0;
     if !variance.is_normal() {
         return None;
@@ -116,8 +116,9 @@ fn assemble(
     (learned.axes, learned.categories) = (axes, categories);
 
     let mut credit = vec![0.0; lessons.width()];
-    for profile in &probes {
-        learned.credit(profile, &learned.place(profile), &mut credit);
+    for &profile in &probes {
+        let placed = learned.place(profile.clone());
+        learned.credit(&placed, &placed.point, &mut credit);
     }
     learned.variance = credit.iter().sum::<f32>() / probes.len() as f32;
     let gains: f32 = credit.iter().map(|credit| credit.max(0.0)).sum();

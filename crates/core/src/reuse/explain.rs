@@ -23,12 +23,16 @@ impl Snapshot {
             similarity: (1.0 - (vote.distance - retriever.age(query, vote.case.id)) / whole)
                 .clamp(0.0, 1.0),
         };
+        let (top, diagnosis) = (&answer.candidates[0].solution, schema.diagnosis());
+        let emphasis = top
+            .get(diagnosis)
+            .and_then(|value| self.model().emphasis.get(value.as_label()?));
+        let emphasis = emphasis.map_or(&[][..], Vec::as_slice);
         let reasons = |case: &Case, most| {
             let context = (&**schema, retriever.index().metric());
             let case = (&case.problem, &retriever.locate(case).placed);
-            space.reasons(context, (problem, &query.placed), case, most)
+            space.reasons(context, [(problem, &query.placed), case], emphasis, most)
         };
-        let top = &answer.candidates[0].solution;
         let warnings = votes.iter().filter(|vote| vote.case.evidence().warns());
         answer.warnings = warnings.take(detail.cases).map(cite).collect();
         let backs = |vote: &Vote| {
@@ -41,7 +45,6 @@ impl Snapshot {
         if detail.reasons > 0 {
             answer.reasons = reasons(votes[0].case, detail.reasons);
         }
-        let diagnosis = schema.diagnosis();
         if detail.contrast && diagnosis.kind != FieldKind::Number {
             let other = |id: CaseId| {
                 let case = &self.cases[id.place()];

@@ -93,7 +93,7 @@ impl Judge {
     /// A constant, how lopsided the vote was, and how remote the nearest case is.
     pub fn cues(&self, poll: &Poll) -> [f32; 3] {
         let share = poll.shares[0].1.clamp(1.0 - UNANIMOUS, UNANIMOUS);
-        let remoteness = (poll.nearest / (self.usual + poll.slack)).ln();
+        let remoteness = (poll.nearest / (self.usual + poll.slack).max(poll.lead)).ln();
         [
             1.0,
             (share / (1.0 - share)).ln(),
@@ -111,7 +111,7 @@ impl Judge {
     /// An answer with its status, candidates and novelty.
     pub fn assess(&self, schema: &Schema, poll: Poll) -> Answer {
         let (top, share) = (poll.winner(), poll.shares[0].1);
-        let novelty = poll.strangeness / (self.reach_of(top) + poll.slack);
+        let novelty = poll.strangeness / (self.reach_of(top) + poll.slack).max(poll.lead);
         let margin = self.margin.map(|margin| (margin.of(&poll), margin.widest));
         let vague = margin.is_some_and(|(margin, widest)| margin > widest);
         let around = |(value, (margin, _)): (f64, (f64, f64))| {
@@ -127,6 +127,8 @@ impl Judge {
             _ if poll.nearest == 0.0 => share,
             _ => self.calibrated(&poll),
         };
+        // Nor do they say anything about a problem that is out of reach.
+        let confidence = confidence / novelty.max(1.0);
         let is_precedent = poll.nearest == 0.0 && share >= schema.reasoning.precision as f32;
         let status = if novelty > 1.0 {
             Status::Unknown

@@ -12,7 +12,9 @@ use crate::{Case, CaseId, Estate, FieldKind, Label, Schema, Snapshot, Value};
 /// counts for more than a full panel. It would otherwise be outnumbered even among its own, since
 /// the space has not been fitted to bring them together.
 const NEWCOMER: f64 = 100.0;
-/// How many of the nearest cases a problem's strangeness is measured against.
+/// The share of the distance to other diagnoses that a rare one reaches.
+const LEAD: f32 = 0.4;
+/// How many of the nearest cases are asked whether they cover a problem.
 const WITNESSES: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,6 +44,8 @@ pub(crate) struct Poll {
     pub strangeness: f32,
     /// As much of either as the problem's gaps can explain.
     pub slack: f32,
+    /// How far a rare winner reaches for standing apart from the rest, or else 0.
+    pub lead: f32,
     /// For a number, how far the cases' adapted solutions lie from it on average.
     pub scatter: f64,
 }
@@ -111,22 +115,41 @@ impl Snapshot {
             .into_iter()
             .map(|(value, score)| (value, (score / total).max(0.0) as f32));
         let shares: Vec<_> = shares.collect();
-        let (space, index) = (&self.model().space, self.retriever.index());
-        let strangeness = |vote: &Vote| {
-            let apart = space.head_distance(&query.placed, || index.point(vote.case.id.0));
-            vote.estate.strangeness((vote.distance - apart).max(0.0))
-        };
-        (!shares.is_empty()).then(|| Poll {
+        let metric = self.retriever.index().metric();
+        let lead = self.lead(query, &shares.first()?.0, votes);
+        let covers = votes
+            .iter()
+            .take(WITNESSES)
+            .skip(1)
+            .filter(|vote| vote.estate.weight > 0);
+        let strangeness = |vote: &Vote| vote.estate.strangeness(self.strangeness(query, vote));
+        Some(Poll {
             shares,
             nearest,
-            strangeness: votes
-                .iter()
-                .take(WITNESSES)
+            strangeness: covers
                 .map(strangeness)
-                .fold(votes[0].distance, f32::min),
-            slack: space.slack(index.metric(), &query.placed),
+                .fold(strangeness(&votes[0]), f32::min),
+            slack: self.model().space.slack(metric, &query.placed),
+            lead: lead.unwrap_or(0.0),
             scatter,
         })
+    }
+
+    fn strangeness(&self, query: &Query, vote: &Vote) -> f32 {
+        let point = || self.retriever.index().point(vote.case.id.0);
+        (vote.distance - self.model().space.head_distance(&query.placed, point)).max(0.0)
+    }
+
+    /// A handful of cases cannot show how widely a diagnosis scatters, so it reaches a part of the
+    /// way to the nearest case that has another.
+    fn lead(&self, query: &Query, winner: &Value, votes: &[Vote]) -> Option<f32> {
+        let diagnosis = self.schema().diagnosis();
+        let label = winner.as_label()?;
+        let rival = votes
+            .iter()
+            .find(|vote| vote.case.solution.get(diagnosis) != Some(winner))?;
+        (self.retriever.record(label)?.cases < votes.len())
+            .then(|| LEAD * self.strangeness(query, rival))
     }
 
     /// What the votes for a diagnosis are multiplied by.

@@ -11,8 +11,8 @@ use precedent_index::{Column, Metric, Norm};
 use serde::{Deserialize, Serialize};
 
 use super::scale::{FURTHEST, Scale};
-use super::{Codes, Features, Seen, Source, most_telling};
-use crate::{Aspect, Attribute, Kind, Problem, Reason, Schema, Similarity, Value};
+use super::{Codes, Features, Profile, Source, Subject};
+use crate::{Attribute, Kind, Problem, Schema, Similarity, Value};
 
 /// The range of a window summary, in standard deviations.
 const SUMMARY_RANGE: f64 = 6.0;
@@ -99,7 +99,13 @@ impl Declared {
         }
     }
 
-    pub fn embed(&self, schema: &Schema, codes: &Codes, (problem, profile): Seen) -> Vec<f32> {
+    pub fn embed(
+        &self,
+        schema: &Schema,
+        codes: &Codes,
+        problem: &Problem,
+        profile: &Profile,
+    ) -> Vec<f32> {
         let coordinate = |local: &Local| {
             let attribute = &schema.attributes()[local.attribute];
             let plain = match local.measure {
@@ -148,36 +154,24 @@ impl Declared {
         gaps.map(|(weight, _)| weight).sum::<f32>() / weights.sum::<f32>().max(f32::MIN_POSITIVE)
     }
 
-    pub fn reasons(
-        &self,
-        (schema, features, metric): (&Schema, &Features, &Metric),
-        (query, at): (Seen, &[f32]),
-        (case, point): (Seen, &[f32]),
-        most: usize,
-    ) -> Vec<Reason> {
-        let term = |column: usize| metric.term(column, at[column], point[column]);
-        let present = (0..self.locals.len())
-            .filter(|&column| self.part(&self.locals[column], at[column]) > 0.0);
-        let gained = |column: usize| self.typical(&self.locals[column], at[column]) - term(column);
-        let parts = present.map(|column| (column, gained(column))).collect();
-
-        let whole = self.whole(at);
-        let reason = |(column, _): (usize, f32)| {
-            let local = &self.locals[column];
-            let attribute = &schema.attributes()[local.attribute];
-            let contribution = (self.part(local, at[column]) - term(column)) / whole;
-            match local.summary {
-                Some(feature) => features.reason(schema, feature, query, case, contribution),
-                None => Reason {
-                    attribute: attribute.name.clone(),
-                    aspect: Aspect::Reading,
-                    value: query.0.get(attribute),
-                    case_value: case.0.get(attribute),
-                    contribution,
-                },
-            }
+    pub fn gains(&self, metric: &Metric, query: &[f32], case: &[f32]) -> Vec<f32> {
+        let gain = |(column, local): (usize, &Local)| {
+            self.typical(local, query[column]) - metric.term(column, query[column], case[column])
         };
-        most_telling(parts, most).map(reason).collect()
+        self.locals.iter().enumerate().map(gain).collect()
+    }
+
+    pub fn compares(&self, column: usize, query: &[f32]) -> bool {
+        self.part(&self.locals[column], query[column]) > 0.0
+    }
+
+    /// What a column is about, and what it gives a case that gains nothing by it.
+    pub(super) fn base(&self, column: usize, query: &[f32]) -> (Subject, f32) {
+        let (local, at) = (&self.locals[column], query[column]);
+        let subject = local
+            .summary
+            .map_or(Subject::Attribute(local.attribute), Subject::Feature);
+        (subject, self.part(local, at) - self.typical(local, at))
     }
 
     /// One column's part of [`Self::whole`].

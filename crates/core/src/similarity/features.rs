@@ -1,11 +1,12 @@
 //! A problem as a row of numbers: its readings, their residuals and their window summaries.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Running, Signals};
-use crate::{Aspect, Label, Problem, Reason, Schema, Value};
+use crate::{Aspect, Label, Problem, Schema, Value};
 
 /// Values beyond this many scale units grow only with the logarithm.
 const LINEAR: f32 = 2.0;
@@ -125,43 +126,34 @@ impl Features {
         Profile { values, gaps }
     }
 
-    /// A feature of a problem as the user would state it, in the attribute's own unit.
-    pub fn value(&self, schema: &Schema, place: usize, (problem, profile): Seen) -> Option<Value> {
-        let feature = &self.list[place];
-        match (feature.aspect, &feature.source) {
-            (Aspect::Reading, _) | (_, Source::Rank | Source::Level(_) | Source::Gap) => {
-                problem.get(&schema.attributes()[feature.attribute])
-            }
-            (aspect, &(Source::Signal(j) | Source::Moment(j, _))) => {
-                let gauges = self.signals.gauges();
-                let gauge = &gauges[j % gauges.len()];
-                let origin = if aspect == Aspect::Mean {
-                    gauge.centre
-                } else {
-                    0.0
-                };
-                let signal = feature.restore(profile.get(place)?);
-                Some(Value::Number(origin + f64::from(signal) * gauge.unit))
-            }
-        }
+    /// A summary or a residual in its attribute's own unit.
+    pub fn value(&self, place: usize, profile: &Profile) -> Option<Value> {
+        let (feature, gauges) = (&self.list[place], self.signals.gauges());
+        let (Source::Signal(j) | Source::Moment(j, _)) = feature.source else {
+            return None;
+        };
+        let gauge = &gauges[j % gauges.len()];
+        let origin = if feature.aspect == Aspect::Mean {
+            gauge.centre
+        } else {
+            0.0
+        };
+        let value = origin + f64::from(feature.restore(profile.get(place)?)) * gauge.unit;
+        // Digits past a ten-thousandth of the usual spread are only rounding.
+        let steps = 10f64.powf(4.0 - gauge.unit.log10().floor());
+        let rounded = (value * steps).round() / steps;
+        rounded.is_finite().then_some(Value::Number(rounded))
     }
 
-    pub fn reason(
-        &self,
-        schema: &Schema,
-        place: usize,
-        query: Seen,
-        case: Seen,
-        contribution: f32,
-    ) -> Reason {
-        let feature = &self.list[place];
-        Reason {
-            attribute: schema.attributes()[feature.attribute].name.clone(),
-            aspect: feature.aspect,
-            value: self.value(schema, place, query),
-            case_value: self.value(schema, place, case),
-            contribution,
-        }
+    /// The places of the features of each attribute and aspect.
+    pub fn groups(&self) -> impl Iterator<Item = Range<usize>> {
+        let groups = self
+            .list
+            .chunk_by(|a, b| (a.attribute, a.aspect) == (b.attribute, b.aspect));
+        groups.scan(0, |end, group| {
+            *end += group.len();
+            Some(*end - group.len()..*end)
+        })
     }
 
     /// Whether no number differs by more than an instrument's error: 0.2% of its value, but at
@@ -183,6 +175,3 @@ impl Features {
         })
     }
 }
-
-/// A problem with its profile.
-pub(crate) type Seen<'a> = (&'a Problem, &'a Profile);

@@ -6,9 +6,9 @@
 use precedent_index::{Column, Metric, Norm};
 use serde::{Deserialize, Serialize};
 
-use super::maps::{Axis, Head, Terms};
-use super::{Codes, Features, Profile, Seen, dot, most_telling};
-use crate::{Problem, Reason, Schema};
+use super::maps::{Axis, Head};
+use super::{Codes, Features, Placed, Profile, Subject, dot};
+use crate::{Problem, Schema};
 
 /// A category that is compared for equality, so that a value never seen matches only itself.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -47,8 +47,17 @@ impl Learned {
         Metric::new(Norm::Euclidean, columns)
     }
 
-    fn terms(&self, profile: &Profile, mut take: impl Terms) {
-        self.head.terms(&profile.values, &mut take);
+    /// Hands over each term of a point: a feature moves the coordinates from an offset on by a
+    /// multiple of a vector.
+    fn terms(
+        &self,
+        (profile, parts): (&Profile, &[f32]),
+        mut take: impl FnMut(usize, usize, f32, &[f32]),
+    ) {
+        let width = self.head.width();
+        for (feature, part) in parts.chunks_exact(self.head.stride()).enumerate() {
+            take(feature, 0, 1.0, &part[..width]);
+        }
         for axis in &self.axes {
             take(
                 axis.feature,
@@ -62,35 +71,42 @@ impl Learned {
         }
     }
 
-    /// The dense coordinates, whose mean over the cases is about zero.
-    pub fn place(&self, profile: &Profile) -> Vec<f32> {
+    /// Gives the dense coordinates, whose mean over the cases is about zero.
+    pub fn place(&self, profile: Profile) -> Placed {
+        let parts = self.head.parts(&profile.values);
         let mut point = Vec::with_capacity(self.dense + self.categories.len() + 1);
         point.resize(self.dense, 0.0);
-        self.terms(profile, |_, offset, scale, vector: &[f32]| {
+        self.terms((&profile, &parts), |_, offset, scale, vector| {
             for (coordinate, step) in point[offset..].iter_mut().zip(vector) {
                 *coordinate += scale * step;
             }
         });
-        point
+        Placed {
+            profile,
+            parts,
+            point,
+        }
     }
 
     /// Adds to each feature's total how far it moves the point along `direction`.
-    pub fn credit(&self, profile: &Profile, direction: &[f32], totals: &mut [f32]) {
-        self.terms(profile, |feature, offset, scale, vector: &[f32]| {
-            totals[feature] += scale * dot(vector, &direction[offset..][..vector.len()]);
-        });
+    pub fn credit(&self, placed: &Placed, direction: &[f32], totals: &mut [f32]) {
+        self.terms(
+            (&placed.profile, &placed.parts),
+            |feature, offset, scale, vector| {
+                totals[feature] += scale * dot(vector, &direction[offset..][..vector.len()]);
+            },
+        );
     }
 
+    /// Gives every coordinate.
     pub fn embed(
         &self,
-        schema: &Schema,
-        features: &Features,
+        (schema, features): (&Schema, &Features),
         codes: &Codes,
-        seen: Seen,
-    ) -> Vec<f32> {
-        let (problem, profile): (&Problem, _) = seen;
-        let mut point = self.place(profile);
-        point.extend(self.categories.iter().map(|category| {
+        problem: &Problem,
+    ) -> Placed {
+        let mut placed = self.place(features.profile(schema, problem));
+        placed.point.extend(self.categories.iter().map(|category| {
             let label =
                 problem.label(&schema.attributes()[features.list[category.feature].attribute]);
             // Codes are far enough apart that any mismatch reaches the column's cap.
@@ -98,7 +114,7 @@ impl Learned {
                 2.0 * category.cost.sqrt() * codes.get(label) as f32
             })
         }));
-        point
+        placed
     }
 
     /// The mean distance from `query` to the cases, at which similarity reaches 0.
@@ -122,43 +138,36 @@ impl Learned {
 
     /// With `q` the query and `c` the case, similarity is `variance + q·q - (q-c)·(q-c)` over the
     /// whole, and `q·q - (q-c)·(q-c) = q·c + c·(q-c)` is linear in the terms of `q` and of `c`.
-    pub fn reasons(
+    pub fn gains(
         &self,
-        (schema, features, metric): (&Schema, &Features, &Metric),
-        (query, at): (Seen, &[f32]),
-        (case, point): (Seen, &[f32]),
-        most: usize,
-    ) -> Vec<Reason> {
+        features: &Features,
+        metric: &Metric,
+        query: &Placed,
+        case: &Placed,
+    ) -> Vec<f32> {
+        let (at, point) = (&query.point, &case.point);
         let apart: Vec<f32> = at
             .iter()
             .zip(&point[..self.dense])
             .map(|(q, c)| q - c)
             .collect();
-        let mut gained = vec![0.0; features.list.len()];
-        self.credit(query.1, point, &mut gained);
-        self.credit(case.1, &apart, &mut gained);
+        let mut gains = vec![0.0; features.list.len()];
+        self.credit(query, point, &mut gains);
+        self.credit(case, &apart, &mut gains);
         for (column, category) in (self.dense..).zip(&self.categories) {
-            gained[category.feature] +=
+            gains[category.feature] +=
                 category.typical - metric.term(column, at[column], point[column]);
         }
+        features
+            .groups()
+            .map(|group| gains[group].iter().sum())
+            .collect()
+    }
 
-        let mut parts = Vec::with_capacity(gained.len());
-        let mut first = 0;
-        for alike in features
-            .list
-            .chunk_by(|a, b| (a.attribute, a.aspect) == (b.attribute, b.aspect))
-        {
-            let total = |values: &[f32]| values[first..][..alike.len()].iter().sum::<f32>();
-            parts.push((
-                (first, total(&self.importance) * self.variance),
-                total(&gained),
-            ));
-            first += alike.len();
-        }
-        let whole = self.whole(at);
-        let reason = |((feature, base), gained)| {
-            features.reason(schema, feature, query, case, (base + gained) / whole)
-        };
-        most_telling(parts, most).map(reason).collect()
+    /// What a part is about, and what it gives a case that gains nothing by it.
+    pub(super) fn base(&self, features: &Features, part: usize) -> (Subject, f32) {
+        let group = features.groups().nth(part).expect("a group for each part");
+        let share: f32 = self.importance[group.clone()].iter().sum();
+        (Subject::Feature(group.start), share * self.variance)
     }
 }

@@ -1,14 +1,14 @@
 //! The fitted maps from a profile to coordinates.
 //!
-//! Each is a sum of one vector for each feature, and hands over the terms of that sum rather than
-//! its total. Coordinates and reasons are both made from those terms, so they cannot disagree.
+//! Each is a sum of one vector for each feature, and hands over those vectors rather than their
+//! total. Coordinates and reasons are both made from them, so the two cannot disagree.
+
+use std::array::from_fn;
 
 use serde::{Deserialize, Serialize};
 
-/// Takes the terms of a map: `feature` moves the coordinates from `offset` on by `scale * vector`.
-pub(crate) trait Terms: FnMut(usize, usize, f32, &[f32]) {}
-
-impl<F: FnMut(usize, usize, f32, &[f32])> Terms for F {}
+/// The most coordinates that a head has.
+pub(crate) const WIDEST: usize = 32;
 
 /// The coordinates that are fitted to the solutions.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -25,11 +25,30 @@ impl Head {
         }
     }
 
-    pub fn terms(&self, values: &[f32], take: &mut impl Terms) {
-        match self {
-            Self::Trees(forest) => forest.terms(values, take),
-            Self::Curves(curves) => curves.terms(values, take),
+    /// The length of a feature's vector: the width, padded with zeros for vector instructions.
+    pub fn stride(&self) -> usize {
+        self.width().next_power_of_two()
+    }
+
+    /// Each feature's vector, one after the other.
+    pub fn parts(&self, values: &[f32]) -> Vec<f32> {
+        match self.stride() {
+            1 => self.parts_of::<1>(values),
+            2 => self.parts_of::<2>(values),
+            4 => self.parts_of::<4>(values),
+            8 => self.parts_of::<8>(values),
+            16 => self.parts_of::<16>(values),
+            _ => self.parts_of::<WIDEST>(values),
         }
+    }
+
+    fn parts_of<const N: usize>(&self, values: &[f32]) -> Vec<f32> {
+        let mut parts = vec![[0.0; N]; values.len()];
+        match self {
+            Self::Trees(forest) => forest.walk(values, &mut parts),
+            Self::Curves(curves) => curves.trace(values, &mut parts),
+        }
+        parts.into_flattened()
     }
 
     pub fn scale(&mut self, factor: f32) {
@@ -62,20 +81,18 @@ pub(crate) struct Forest {
 }
 
 impl Forest {
-    fn terms(&self, values: &[f32], take: &mut impl Terms) {
+    /// Takes all trees down one level at a time, so that no step waits for the one before it.
+    fn walk<const N: usize>(&self, values: &[f32], parts: &mut [[f32; N]]) {
         let inner = 1 << self.depth;
-        let steps = self.steps.chunks_exact(2 * inner * self.width);
-        for (splits, steps) in self.splits.chunks_exact(inner).zip(steps) {
-            let mut node = 1;
-            while node < inner {
-                let Split { feature, threshold } = splits[node];
-                node = 2 * node + usize::from(values[feature as usize] > threshold);
-                take(
-                    feature as usize,
-                    0,
-                    1.0,
-                    &steps[node * self.width..][..self.width],
-                );
+        let steps = self.steps.as_chunks::<N>().0.chunks_exact(2 * inner);
+        let trees = self.splits.chunks_exact(inner).zip(steps);
+        let mut nodes = vec![1; trees.len()];
+        for _ in 0..self.depth {
+            for (node, (splits, steps)) in nodes.iter_mut().zip(trees.clone()) {
+                let Split { feature, threshold } = splits[*node];
+                *node = 2 * *node + usize::from(values[feature as usize] > threshold);
+                let (part, step) = (&mut parts[feature as usize], steps[*node]);
+                *part = from_fn(|lane| part[lane] + step[lane]);
             }
         }
     }
@@ -108,19 +125,13 @@ pub(crate) struct Curves {
 }
 
 impl Curves {
-    fn terms(&self, values: &[f32], take: &mut impl Terms) {
-        let mut first = 0;
+    fn trace<const N: usize>(&self, values: &[f32], parts: &mut [[f32; N]]) {
+        let mut heights = self.heights.as_chunks::<N>().0;
         for curve in &self.curves {
             let (segment, along) = curve.locate(values[curve.feature]);
-            for (knot, share) in [(first + segment, 1.0 - along), (first + segment + 1, along)] {
-                take(
-                    curve.feature,
-                    0,
-                    share,
-                    &self.heights[knot * self.width..][..self.width],
-                );
-            }
-            first += curve.knots.len();
+            let (from, to) = (&heights[segment], &heights[segment + 1]);
+            parts[curve.feature] = from_fn(|lane| from[lane] + along * (to[lane] - from[lane]));
+            heights = &heights[curve.knots.len()..];
         }
     }
 }

@@ -9,18 +9,18 @@ mod scale;
 mod signals;
 mod summary;
 
-use precedent_index::Metric;
+use precedent_index::{Metric, Norm};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::codes::Codes;
 pub(crate) use self::declared::Declared;
-pub(crate) use self::features::{Feature, Features, HAIR, Profile, Seen, Source};
+pub(crate) use self::features::{Feature, Features, HAIR, Profile, Source};
 pub(crate) use self::learned::{Category, Learned};
 use self::maps::Head;
 pub(crate) use self::scale::Scale;
 pub(crate) use self::signals::{Gauge, Signals};
 pub(crate) use self::summary::{Running, Summary};
-use crate::{Problem, Reason, Schema};
+use crate::{Aspect, Problem, Reason, Schema};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Measure {
@@ -38,8 +38,13 @@ pub(crate) struct Space {
 /// A problem's place in a space.
 pub(crate) struct Placed {
     pub profile: Profile,
+    /// What each feature adds to the coordinates of a learned head.
+    parts: Vec<f32>,
     pub point: Vec<f32>,
 }
+
+/// A problem with its place.
+type Seen<'a> = (&'a Problem, &'a Placed);
 
 impl Space {
     pub fn metric(&self) -> Metric {
@@ -50,13 +55,17 @@ impl Space {
     }
 
     pub fn place(&self, schema: &Schema, codes: &Codes, problem: &Problem) -> Placed {
-        let profile = self.features.profile(schema, problem);
-        let seen = (problem, &profile);
-        let point = match &self.measure {
-            Measure::Declared(declared) => declared.embed(schema, codes, seen),
-            Measure::Learned(learned) => learned.embed(schema, &self.features, codes, seen),
-        };
-        Placed { profile, point }
+        match &self.measure {
+            Measure::Declared(declared) => {
+                let profile = self.features.profile(schema, problem);
+                Placed {
+                    point: declared.embed(schema, codes, problem, &profile),
+                    profile,
+                    parts: Vec::new(),
+                }
+            }
+            Measure::Learned(learned) => learned.embed((schema, &self.features), codes, problem),
+        }
     }
 
     /// The distance from `query` at which similarity reaches 0.
@@ -72,6 +81,14 @@ impl Space {
         match &self.measure {
             Measure::Declared(declared) => declared.spread(),
             Measure::Learned(learned) => learned.spread(),
+        }
+    }
+
+    /// Twice as far as the spread, beyond which no case is a precedent.
+    pub fn remote(&self) -> f32 {
+        match self.metric().norm() {
+            Norm::Euclidean => 4.0 * self.spread(),
+            Norm::Manhattan => 2.0 * self.spread(),
         }
     }
 
@@ -118,34 +135,74 @@ impl Space {
         emptiness + gaps.map(|(column, _)| column.query_gap).sum::<f32>()
     }
 
-    /// The split of a case's similarity by attribute, most telling first.
+    /// For each attribute and aspect, how much nearer it brings a case than one drawn at random.
+    /// Agreement on what all cases share gains little, however similar it makes them.
+    pub fn gains(&self, metric: &Metric, query: &Placed, case: &Placed) -> Vec<f32> {
+        match &self.measure {
+            Measure::Declared(declared) => declared.gains(metric, &query.point, &case.point),
+            Measure::Learned(learned) => learned.gains(&self.features, metric, query, case),
+        }
+    }
+
+    /// The split of a case's similarity by attribute. The parts that gain most come first, after
+    /// each gain is multiplied by its `emphasis`, if any.
     pub fn reasons(
         &self,
         (schema, metric): (&Schema, &Metric),
-        query: (&Problem, &Placed),
-        case: (&Problem, &Placed),
+        [query, case]: [Seen; 2],
+        emphasis: &[f32],
         most: usize,
     ) -> Vec<Reason> {
-        let context = (schema, &self.features, metric);
-        let [query, case] =
-            [query, case].map(|(problem, at)| ((problem, &at.profile), &at.point[..]));
-        match &self.measure {
-            Measure::Declared(declared) => declared.reasons(context, query, case, most),
-            Measure::Learned(learned) => learned.reasons(context, query, case, most),
+        let gains = self.gains(metric, query.1, case.1);
+        let telling = |part: usize| gains[part] * emphasis.get(part).unwrap_or(&1.0);
+        let ahead = |a: &usize, b: &usize| telling(*b).total_cmp(&telling(*a)).then(a.cmp(b));
+        let mut parts: Vec<usize> = (0..gains.len()).collect();
+        if let Measure::Declared(declared) = &self.measure {
+            parts.retain(|&part| declared.compares(part, &query.1.point));
         }
+        if most < parts.len() {
+            parts.select_nth_unstable_by(most, ahead);
+            parts.truncate(most);
+        }
+        parts.sort_unstable_by(ahead);
+
+        let whole = self.whole(query.1);
+        let reason = |part: usize| {
+            let (subject, base) = match &self.measure {
+                Measure::Declared(declared) => declared.base(part, &query.1.point),
+                Measure::Learned(learned) => learned.base(&self.features, part),
+            };
+            let (attribute, aspect) = match subject {
+                Subject::Attribute(place) => (place, Aspect::Reading),
+                Subject::Feature(place) => (
+                    self.features.list[place].attribute,
+                    self.features.list[place].aspect,
+                ),
+            };
+            let attribute = &schema.attributes()[attribute];
+            let value = |(problem, placed): Seen| match subject {
+                Subject::Feature(place) if aspect != Aspect::Reading => {
+                    self.features.value(place, &placed.profile)
+                }
+                _ => problem.get(attribute),
+            };
+            Reason {
+                attribute: attribute.name.clone(),
+                aspect,
+                value: value(query),
+                case_value: value(case),
+                contribution: (base + gains[part]) / whole,
+            }
+        };
+        parts.into_iter().map(reason).collect()
     }
 }
 
-/// The `most` parts that bring a case furthest ahead of one drawn at random. Agreement on what all
-/// cases share says little, however similar it makes them.
-fn most_telling<T>(mut parts: Vec<(T, f32)>, most: usize) -> impl Iterator<Item = (T, f32)> {
-    let ahead = |a: &(T, f32), b: &(T, f32)| b.1.total_cmp(&a.1);
-    if most < parts.len() {
-        parts.select_nth_unstable_by(most, ahead);
-        parts.truncate(most);
-    }
-    parts.sort_by(ahead);
-    parts.into_iter()
+/// What one part of a similarity is about, by its place in the schema or among the features.
+#[derive(Clone, Copy)]
+enum Subject {
+    Attribute(usize),
+    Feature(usize),
 }
 
 /// Summed in lanes, which the compiler can turn into vector instructions.

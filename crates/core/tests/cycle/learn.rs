@@ -377,3 +377,24 @@ fn any_case_base_can_be_learned_from() {
         }
     }
 }
+
+#[test]
+fn a_fault_known_from_one_report_reaches_further_the_more_it_stands_apart() {
+    let mut pumps = pumps(Similarity::Euclidean, 0, FAULT);
+    pumps.import(rows(&pumps, (1, 400), wear));
+    pumps.correct(pumps.row([9.0, 0.5], &["leak"]));
+    assert_eq!(pumps.solve([10.0, 0.9]).status, Status::Solved);
+    assert_eq!(pumps.solve([9.0, 12.0]).status, Status::Unknown);
+}
+
+#[test]
+fn reasons_lead_with_what_marks_the_diagnosis() {
+    let mut pumps = pumps(Similarity::Euclidean, 1, FAULT);
+    pumps.import(rows(&pumps, (1, 400), wear));
+    // The idle number is the most unusual thing that the problem shares with its case.
+    let answer = pumps.solve([0.75, 0.75, 0.99]);
+    assert_reasons_add_up(&answer);
+    let last = &answer.reasons[2];
+    assert_eq!(last.attribute, "idle_0".into());
+    assert!(last.contribution > answer.reasons[0].contribution);
+}

@@ -19,7 +19,7 @@ use crate::table::{Table, mean};
 
 pub const CLASS_SETS: [&str; 4] = ["steel_plates", "ai4i", "shuttle", "soybean"];
 /// The mean macro F1 of the best peer on the re-splits of each class set.
-const BEST_PEER: [f64; 4] = [0.0, 0.0, 0.0, 0.0];
+const BEST_PEER: [f64; 4] = [0.8228, 0.8240, 0.9118, 0.9737];
 
 struct Run {
     snapshot: Snapshot,
