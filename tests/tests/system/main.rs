@@ -10,6 +10,7 @@ mod data;
 mod disk;
 mod faults;
 mod feedback;
+mod formats;
 mod limits;
 mod maintenance;
 mod model;

@@ -127,3 +127,23 @@ fn impossible_settings_are_refused() {
         assert_has(&complaint, &format!("maintenance.{key}"));
     }
 }
+
+#[test]
+fn pruned_cases_return_when_the_schema_makes_them_matter() {
+    let config = |mode: &str| {
+        PUMPS.replace(
+            "mode = { type = \"category\"",
+            &format!("mode = {{ type = \"category\", {mode}"),
+        )
+    };
+    let project = Project::pumps(&config("weight = 0"));
+    project.write(
+        "hand.csv",
+        "temperature,vibration,mode,fault,remedy\n82.1,7.1,hand,wear,grease\n",
+    );
+    project.ok(&["import", "hand.csv"]);
+    project.ok(&["maintain"]);
+    assert!(!project.ok(&["export"]).contains("hand"));
+    project.configure(&config("must_match = true"));
+    assert!(project.ok(&["export"]).contains("hand"));
+}

@@ -93,3 +93,24 @@ fn an_evaluator_can_go_back_to_what_they_first_said() {
     }
     assert_eq!(project.ok(&["history"]).matches("corrected").count(), 3);
 }
+
+#[test]
+fn a_retracted_import_that_is_made_again_is_learned_again() {
+    let project = Project::pumps(PUMPS);
+    project.write(
+        "few.csv",
+        "temperature,vibration,mode,fault,remedy\n1,1,auto,frost,heat\n2,2,auto,frost,heat\n",
+    );
+    project.ok(&["import", "few.csv"]);
+    project.ok(&[
+        "retract",
+        "--import",
+        project.ok(&["history"]).split('\t').next().unwrap(),
+    ]);
+    let stale = project.ok(&["model", "list"]);
+    project.ok(&["import", "history.csv"]);
+    assert_eq!(
+        project.ok(&["model", "list"]).lines().count(),
+        stale.lines().count() + 1
+    );
+}

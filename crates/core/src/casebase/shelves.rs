@@ -12,7 +12,7 @@ type Dependents = BTreeSet<(CaseId, CaseId)>;
 pub(super) struct Shelves {
     pub archived: usize,
     pub quarantined: usize,
-    /// How often a case has entered or left quarantine.
+    /// How often a case has entered or left quarantine, or been taught again after a retraction.
     pub reviewed: usize,
     pub estates: imbl::HashMap<CaseId, Estate>,
     covered: Dependents,
@@ -58,7 +58,7 @@ impl Shelves {
             _ => {}
         }
         let [was, is] = [from, to].map(|state| matches!(state, State::Quarantined(_)));
-        self.reviewed += usize::from(was != is);
+        self.reviewed += usize::from(was != is || from == State::Retracted);
         self.reweigh(from);
         self.reweigh(to);
     }

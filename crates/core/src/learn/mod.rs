@@ -56,7 +56,7 @@ pub fn due(snapshot: &Snapshot, tried: usize) -> bool {
     snapshot.cases().len() > known + known / 5
 }
 
-/// Whether so many cases have entered or left quarantine that the live model should not stay.
+/// Whether so many cases have changed their standing that the live model should not stay.
 pub fn is_tainted(snapshot: &Snapshot) -> bool {
     snapshot.reviewed_since_model > snapshot.cases().len() / 20
 }

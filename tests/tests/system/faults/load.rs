@@ -146,7 +146,7 @@ impl Load {
 
         let taught = || -> Vec<(u64, u64)> {
             let cases = project
-                .json(&["export"])
+                .json(&["export", "--archived"])
                 .into_iter()
                 .filter(|case| case["solution"]["fault"] == "taught");
             let mut taught: Vec<_> = cases
