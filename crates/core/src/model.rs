@@ -37,10 +37,10 @@ pub(crate) enum Score {
 impl Score {
     /// A difference in loss that is too small to act on, when so many cases were answered.
     pub fn noise(self, answers: usize) -> f64 {
-        let share = 0.003 + 0.25 / (answers as f64).sqrt();
         match self {
-            Self::MacroF1(_) => share,
-            Self::MeanAbsoluteError(error) => share * error,
+            Self::MacroF1(_) => 0.003 + 0.25 / (answers as f64).sqrt(),
+            // Errors in numbers rise and fall together, so their difference is far steadier.
+            Self::MeanAbsoluteError(error) => 0.005 * error,
         }
     }
 
