@@ -46,8 +46,8 @@ impl Level {
     }
 
     /// The same covers, knowing fewer problems. The tightest comes first.
-    pub fn tightened(self) -> [Self; 2] {
-        [0.1, 0.4].map(|overhang| Self { overhang, ..self })
+    pub fn tightened(self) -> [Self; 3] {
+        [0.1, 0.2, 0.4].map(|overhang| Self { overhang, ..self })
     }
 
     /// The next bolder level, past the ladder if need be.

@@ -21,6 +21,7 @@ use self::rehearse::Rehearsal;
 pub use self::rehearse::{Effect, Quality};
 use self::safety::Safety;
 pub use self::tally::{Removal, Tally};
+use crate::digest::digest;
 use crate::learn::{self, Fold};
 use crate::reuse::support;
 use crate::{Case, CaseId, Entry, Fate, Move, Position, Snapshot, State, Suspicion};
@@ -161,7 +162,6 @@ pub fn plan(snapshot: &Snapshot, policy: Policy, pace: &dyn Fn()) -> Plan {
         ) => cover != to || stretch.strangeness < needed.strangeness || afresh && stretch != needed,
         (state, to) => state != to.into(),
     });
-    fates.sort_unstable_by_key(|step| step.case);
     Plan {
         based_on: snapshot.position(),
         tally: Tally::of(fates.iter().map(|step| (state(step), step.to.into()))),
@@ -173,7 +173,7 @@ pub fn plan(snapshot: &Snapshot, policy: Policy, pace: &dyn Fn()) -> Plan {
 }
 
 impl Pass<'_> {
-    /// The fate of every case, and their competence. Unless `afresh`, present covers stay.
+    /// The fate of every case in order of id, and their competence. Unless `afresh`, present covers stay.
     fn decide(
         &self,
         standing: &[&Case],
@@ -196,7 +196,7 @@ impl Pass<'_> {
         for &case in standing {
             match suspicion(case) {
                 Some(why) => give(case, Fate::Quarantined(why)),
-                None => batches[(crate::digest::digest(&case.id) % count) as usize].push(case),
+                None => batches[(digest(&case.id) % count) as usize].push(case),
             }
         }
         let (mut solved, mut surveyed) = (0, 0);
@@ -214,6 +214,8 @@ impl Pass<'_> {
             }
             surveyed += survey.members.len();
         }
+        fates.sort_unstable_by_key(|step| step.case);
+        safety.spare_the_last(&mut fates);
         (
             fates,
             (surveyed > 0).then(|| solved as f64 / surveyed as f64),

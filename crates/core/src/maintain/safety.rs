@@ -1,11 +1,11 @@
 //! The cases that no plan may remove.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
 
 use super::Policy;
-use crate::{Case, Label, Lesson, Snapshot, Value, Verdict};
+use crate::{Act, Case, Fate, Label, Lesson, Move, Snapshot, Value, Verdict};
 
 /// A diagnosis is rare with a fifth of the cases that the average one has, within these bounds.
 const RARE: (usize, usize) = (20, 200);
@@ -52,11 +52,25 @@ impl<'a> Safety<'a> {
                 .any(|report| report.verdict == Verdict::Correct && self.is_fresh(report.received))
     }
 
+    /// Releases the newest case of each diagnosis that quarantine would leave with none.
+    pub fn spare_the_last(&self, fates: &mut [Move]) {
+        let class = |step: &Move| class(self.snapshot, &self.snapshot.cases[step.case.place()]);
+        let serves = |step: &&Move| {
+            step.to == Fate::Active && !self.snapshot.cases[step.case.place()].evidence().rejected
+        };
+        let mut served: HashSet<_> = fates.iter().filter(serves).map(class).collect();
+        for step in fates.iter_mut().rev() {
+            if matches!(step.to, Fate::Quarantined(_)) && served.insert(class(step)) {
+                step.to = Fate::Active;
+            }
+        }
+    }
+
     /// Whether its diagnosis is rare, or an operator has just restored it.
     fn is_spared(&self, case: &Case) -> bool {
         let size = class(self.snapshot, case).map(|class| self.sizes.get(class).unwrap_or(&0));
         let restored = (case.curation.as_ref())
-            .is_some_and(|last| last.1.act == crate::Act::Restore && self.is_fresh(last.1.at));
+            .is_some_and(|last| last.1.act == Act::Restore && self.is_fresh(last.1.at));
         restored || size.is_some_and(|&size| size <= self.rare)
     }
 
@@ -66,6 +80,6 @@ impl<'a> Safety<'a> {
 }
 
 /// `None` for a number.
-pub(super) fn class<'a>(snapshot: &Snapshot, case: &'a Case) -> Option<&'a Label> {
+fn class<'a>(snapshot: &Snapshot, case: &'a Case) -> Option<&'a Label> {
     (case.solution.get(snapshot.schema().diagnosis())).and_then(Value::as_label)
 }

@@ -303,6 +303,26 @@ fn mislabelled_cases_are_quarantined_unless_rare_or_vouched_for() {
 }
 
 #[test]
+fn a_diagnosis_whose_every_case_misleads_keeps_one() {
+    let at = |n: u32| [25.5 + f64::from(n / 8 * 2), 1.5 + f64::from(n % 8 * 2)];
+    let odd: Vec<_> = (0..64).map(|n| (at(n), "gremlin")).collect();
+    let mut pumps = two_regions(Similarity::Euclidean, &odd);
+    for id in 801..865 {
+        let mut proposed = pumps.solve(at(id - 801)).proposed(0);
+        proposed.cited.truncate(1);
+        for _ in 0..3 {
+            let report = pumps.feedback(Verdict::Correct, [90.0, 0.0], &["leak"]);
+            pumps.teach(Feedback {
+                proposed: Some(proposed.clone()),
+                ..report
+            });
+        }
+    }
+    assert_eq!(pumps.prune().removed(Removal::Misleading), 63);
+    assert!(pumps.case(CaseId(864)).is_active());
+}
+
+#[test]
 fn later_reports_make_a_case_stale_until_they_are_retracted() {
     let mut pumps = plain();
     let old = CaseId(15 * 20 + 15);

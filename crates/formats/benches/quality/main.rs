@@ -1,4 +1,5 @@
-//! The figures of `docs/learning.md`, as a Markdown table. Fails if one misses its target.
+//! The figures of `docs/learning.md` and `docs/maintenance.md`, as a Markdown table. Fails if one
+//! misses its target.
 //!
 //! Usage: `DATA=DIR cargo bench -p precedent-formats --bench quality [-- PART...]`
 
@@ -17,7 +18,7 @@ use self::table::Table;
 
 type Part = fn(&Path, &mut Table) -> Result<()>;
 
-const PARTS: [(&str, Part); 12] = [
+const PARTS: [(&str, Part); 13] = [
     ("sets", sets::published),
     ("resplits", sets::resplit),
     ("euclidean", sets::euclidean),
@@ -29,6 +30,7 @@ const PARTS: [(&str, Part); 12] = [
     ("pruning-euclidean", pruning::euclidean),
     ("noise", pruning::noise),
     ("passes", pruning::passes),
+    ("pruning-novelty", pruning::novelty),
     ("pruning-million", scale::million),
 ];
 
