@@ -18,7 +18,7 @@ use self::table::Table;
 
 type Part = fn(&Path, &mut Table) -> Result<()>;
 
-const PARTS: [(&str, Part); 13] = [
+const PARTS: [(&str, Part); 12] = [
     ("sets", sets::published),
     ("resplits", sets::resplit),
     ("euclidean", sets::euclidean),
@@ -30,7 +30,6 @@ const PARTS: [(&str, Part); 13] = [
     ("pruning-euclidean", pruning::euclidean),
     ("noise", pruning::noise),
     ("passes", pruning::passes),
-    ("pruning-novelty", pruning::novelty),
     ("pruning-million", scale::million),
 ];
 

@@ -37,15 +37,11 @@ struct Set {
 
 impl Set {
     /// `spoil` may change the training rows.
-    fn load(
-        folder: &Path,
-        similarity: Similarity,
-        spoil: impl FnOnce(&Schema, &mut Vec<Row>),
-    ) -> Result<Self> {
+    fn load(folder: &Path, similarity: Similarity, spoil: impl FnOnce(&mut [Row])) -> Result<Self> {
         let train = folder.join("train.csv");
         let decoder = data::init(&train, similarity, similarity == Similarity::Learned)?;
         let mut rows = data::read(&decoder, &train)?;
-        spoil(decoder.schema(), &mut rows);
+        spoil(&mut rows);
         Ok(Self {
             base: data::learned(decoder.schema(), rows)?,
             test: data::read(&decoder, &folder.join("test.csv"))?,
@@ -135,7 +131,7 @@ impl Score {
 pub fn sets(data: &Path, table: &mut Table) -> Result<()> {
     let mut losses = Vec::new();
     for name in SETS {
-        let mut set = Set::load(&data.join(name), Similarity::Learned, |_, _| {})?;
+        let mut set = Set::load(&data.join(name), Similarity::Learned, |_| {})?;
         let (all, whole) = (set.base.snapshot(), set.score());
         let seconds = set.maintain()?;
         let (after, pruned) = (set.base.snapshot(), set.score());
@@ -257,7 +253,7 @@ fn condense(all: &Snapshot, tolerance: Option<f64>) -> Result<Snapshot> {
 
 pub fn euclidean(data: &Path, table: &mut Table) -> Result<()> {
     for name in &SETS[..5] {
-        let mut set = Set::load(&data.join(name), Similarity::Euclidean, |_, _| {})?;
+        let mut set = Set::load(&data.join(name), Similarity::Euclidean, |_| {})?;
         let whole = set.score();
         set.maintain()?;
         let most = if *name == "shuttle" {
@@ -281,7 +277,7 @@ pub fn euclidean(data: &Path, table: &mut Table) -> Result<()> {
 pub fn noise(data: &Path, table: &mut Table) -> Result<()> {
     for name in ["steel_plates", "shuttle"] {
         let mut flipped = Vec::new();
-        let flip = |_: &Schema, rows: &mut Vec<Row>| {
+        let flip = |rows: &mut [Row]| {
             let mut random = Pcg32::seed_from_u64(0);
             let mut seen = HashSet::new();
             let mut classes: Vec<_> = rows.iter().map(|row| row.solution.clone()).collect();
@@ -333,7 +329,7 @@ pub fn noise(data: &Path, table: &mut Table) -> Result<()> {
 
 pub fn passes(data: &Path, table: &mut Table) -> Result<()> {
     for name in ["shuttle", "ai4i", "steel_plates"] {
-        let mut set = Set::load(&data.join(name), Similarity::Learned, |_, _| {})?;
+        let mut set = Set::load(&data.join(name), Similarity::Learned, |_| {})?;
         set.maintain()?;
         let first = set.score();
         for _ in 1..10 {
@@ -350,31 +346,6 @@ pub fn passes(data: &Path, table: &mut Table) -> Result<()> {
             "points of accuracy lost by nine more passes",
             lost,
             AtMost(0.5),
-        );
-    }
-    Ok(())
-}
-
-/// Whether a fault that is left out of training is still called unknown after a pass.
-pub fn novelty(data: &Path, table: &mut Table) -> Result<()> {
-    for fault in ["fault_01", "fault_05", "fault_11"] {
-        let mut left_out = Solution::default();
-        let leave_out = |schema: &Schema, rows: &mut Vec<Row>| {
-            left_out.set(schema.diagnosis(), fault.into());
-            rows.retain(|row| row.solution != left_out);
-        };
-        let mut set = Set::load(&data.join("tep"), Similarity::Learned, leave_out)?;
-        set.test.retain(|row| row.solution == left_out);
-        let before = set.score().share(Status::Unknown);
-        set.maintain()?;
-        let shares = format!(
-            "{before:.0}%, then {:.0}%",
-            set.score().share(Status::Unknown)
-        );
-        table.note(
-            &format!("tep without {fault}"),
-            "its rows called unknown",
-            &shares,
         );
     }
     Ok(())
