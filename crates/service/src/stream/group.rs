@@ -1,5 +1,8 @@
 //! This node's membership of the consumer group.
 
+use std::collections::BTreeSet;
+
+use parking_lot::Mutex;
 use rdkafka::config::RDKafkaLogLevel;
 use rdkafka::consumer::{BaseConsumer, ConsumerContext, Rebalance};
 use rdkafka::error::{KafkaError, KafkaResult};
@@ -17,6 +20,25 @@ pub(super) struct Membership {
     pub leases: Leases,
     /// Among replicas, set while this one owns partition 0.
     leading: Option<watch::Sender<bool>>,
+    owned: Mutex<BTreeSet<i32>>,
+}
+
+impl Membership {
+    fn change(&self, change: impl FnOnce(&mut BTreeSet<i32>)) {
+        let mut owned = self.owned.lock();
+        change(&mut owned);
+        METRICS.partitions.set(owned.len() as f64);
+        if let Some(leading) = &self.leading {
+            leading.send_replace(owned.contains(&0));
+        }
+    }
+}
+
+/// A consumer that is assigned partitions while it closes never hears them revoked.
+impl Drop for Membership {
+    fn drop(&mut self) {
+        self.change(BTreeSet::clear);
+    }
 }
 
 impl ClientContext for Membership {
@@ -41,23 +63,16 @@ impl ClientContext for Membership {
 
 impl ConsumerContext for Membership {
     fn pre_rebalance(&self, _: &GroupConsumer, rebalance: &Rebalance<'_>) {
-        let lead = |partitions: &[i32], gained| {
-            if let Some(leading) = self.leading.as_ref().filter(|_| partitions.contains(&0)) {
-                leading.send_replace(gained);
-            }
-        };
         match rebalance {
             Rebalance::Assign(gained) => {
                 let partitions = numbers(gained);
                 tracing::info!(?partitions, "assigned");
-                lead(&partitions, true);
-                METRICS.partitions.increment(partitions.len() as f64);
+                self.change(|owned| owned.extend(partitions));
             }
             Rebalance::Revoke(lost) => {
                 let partitions = numbers(lost);
                 tracing::info!(?partitions, "revoked");
-                lead(&partitions, false);
-                METRICS.partitions.decrement(partitions.len() as f64);
+                self.change(|owned| owned.retain(|partition| !partitions.contains(partition)));
                 partitions
                     .into_iter()
                     .for_each(|partition| self.leases.revoke(partition));
@@ -84,6 +99,7 @@ pub(super) fn consumer(node: &Node) -> KafkaResult<GroupConsumer> {
     }
     client.create_with_context(Membership {
         leases: Leases::default(),
+        owned: Mutex::default(),
         leading: node.is_replica().then(|| node.leading.clone()),
     })
 }

@@ -110,7 +110,12 @@ async fn run_stages(stream: Arc<Stream>, stop: CancellationToken) -> Result<()> 
     let drained = CancellationToken::new();
     let mut stages = JoinSet::new();
     stages.spawn(outcomes::run(stream.clone(), stop.clone()));
-    stages.spawn(blocking(move || intake.run(&to_decode, &stop)));
+    // Held so that the stream is not closed, and another begun, while the intake still polls.
+    let held = stream.clone();
+    stages.spawn(blocking(move || {
+        let _held = held;
+        intake.run(&to_decode, &stop)
+    }));
     stages.spawn(decode::run(stream.clone(), read, to_reason));
     stages.spawn(reason(stream.node.clone(), decoded, to_publish));
     stages.spawn(publish::run(stream.clone(), answered, to_confirm));
