@@ -233,8 +233,9 @@ impl Loss {
         }
     }
 
+    /// One standard error would be exceeded by chance one time in six.
     fn is_evident(&self) -> bool {
-        self.after.error - self.before.error > self.uncertainty
+        self.after.error - self.before.error > 2.0 * self.uncertainty
     }
 
     fn is_negligible(&self) -> bool {
