@@ -4,14 +4,13 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use precedent_core::{Attribute, Event, Flaw, Gap, Kind, Label, Problem, Reading, Schema, Window};
-use strum::{IntoStaticStr, VariantNames};
+use strum::{EnumIter, IntoStaticStr};
 
 use crate::scalar::{self, Notation, Unreadable, text};
 use crate::{Input, RECORD_BYTES, Raw, json};
 
 /// Why a record is no event at all. A bad value in a good record is a [`Gap`] instead.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, IntoStaticStr, VariantNames)]
-#[strum(serialize_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum DecodeError {
     #[error("the record is malformed: {0}")]
     Malformed(String),
@@ -21,13 +20,30 @@ pub enum DecodeError {
     TooLarge { bytes: usize, limit: usize },
 }
 
-impl DecodeError {
-    /// Every value of [`reason`](Self::reason).
-    pub const REASONS: &[&str] = Self::VARIANTS;
+/// The kind of a [`DecodeError`], which labels metrics and dead letters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumIter, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Rejection {
+    Malformed,
+    NotAnObject,
+    TooLarge,
+}
 
-    /// A label for metrics and dead letters.
-    pub fn reason(&self) -> &'static str {
-        self.into()
+impl DecodeError {
+    pub fn reason(&self) -> Rejection {
+        match self {
+            Self::Malformed(_) => Rejection::Malformed,
+            Self::NotAnObject => Rejection::NotAnObject,
+            Self::TooLarge { .. } => Rejection::TooLarge,
+        }
+    }
+
+    pub(crate) fn check_size(record: &[u8]) -> Result<(), Self> {
+        let (bytes, limit) = (record.len(), RECORD_BYTES);
+        if bytes > limit {
+            return Err(Self::TooLarge { bytes, limit });
+        }
+        Ok(())
     }
 }
 
@@ -185,12 +201,7 @@ impl Decoder {
 
     /// Reads one flat JSON object keyed by attribute name.
     pub fn json(&self, bytes: &[u8]) -> Result<Event, DecodeError> {
-        if bytes.len() > RECORD_BYTES {
-            return Err(DecodeError::TooLarge {
-                bytes: bytes.len(),
-                limit: RECORD_BYTES,
-            });
-        }
+        DecodeError::check_size(bytes)?;
         json::object(bytes, |parser| {
             let mut event = self.event();
             let mut key = parser.next_object()?;

@@ -15,7 +15,7 @@ mod scalar;
 mod source;
 mod table;
 
-pub use decoder::{DecodeError, Decoder, EventBuilder};
+pub use decoder::{DecodeError, Decoder, EventBuilder, Rejection};
 pub use error::{BadValue, FileError};
 pub use infer::{InferOptions, Inferred, InferredAttribute, InferredField, infer};
 pub use input::{DateOrder, DecimalMark, Input, NumericTime};

@@ -7,6 +7,7 @@ use metrics::{Counter, Gauge, Histogram, Label};
 use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
 use precedent_core::maintain::Removal;
 use precedent_core::{Flaw, Status, Verdict};
+use precedent_formats::Rejection;
 use strum::{EnumIter, IntoEnumIterator, IntoStaticStr};
 use tokio::sync::mpsc;
 
@@ -51,14 +52,6 @@ pub(crate) enum Stage {
     /// Waiting for the broker's acknowledgements.
     Confirm,
     Retain,
-}
-
-#[derive(Clone, Copy, PartialEq, EnumIter, IntoStaticStr)]
-#[strum(serialize_all = "snake_case")]
-pub(crate) enum Rejection {
-    Malformed,
-    NotAnObject,
-    TooLarge,
 }
 
 #[derive(Clone, Copy, PartialEq, EnumIter, IntoStaticStr)]

@@ -5,7 +5,7 @@ use prost::Message;
 use prost_types::value::Kind;
 use prost_types::{Struct, Value};
 
-use crate::{DecodeError, Decoder, RECORD_BYTES, Raw, field_value};
+use crate::{DecodeError, Decoder, Raw, field_value};
 
 /// A field of a request that cannot be used.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -34,12 +34,7 @@ impl BadField {
 
 /// Reads the value of a Kafka record.
 pub fn decode_event(decoder: &Decoder, bytes: &[u8]) -> Result<Event, DecodeError> {
-    if bytes.len() > RECORD_BYTES {
-        return Err(DecodeError::TooLarge {
-            bytes: bytes.len(),
-            limit: RECORD_BYTES,
-        });
-    }
+    DecodeError::check_size(bytes)?;
     let message =
         pb::Event::decode(bytes).map_err(|error| DecodeError::Malformed(error.to_string()))?;
     Ok(event(

@@ -1,5 +1,6 @@
 use precedent_core::{Field, FieldKind, Flaw, Value};
-use precedent_formats::{DecodeError, RECORD_BYTES, Raw, field_value, parse_time};
+use precedent_formats::{RECORD_BYTES, Raw, Rejection, field_value, parse_time};
+use strum::IntoEnumIterator;
 
 use super::*;
 
@@ -163,7 +164,10 @@ fn what_is_no_event_has_a_reason() {
         (large.as_bytes(), "too_large"),
     ];
     for (bytes, reason) in table {
-        assert_eq!(decoder().json(bytes).unwrap_err().reason(), reason);
-        assert!(DecodeError::REASONS.contains(&reason));
+        assert_eq!(
+            <&str>::from(decoder().json(bytes).unwrap_err().reason()),
+            reason
+        );
+        assert!(Rejection::iter().any(|known| <&str>::from(known) == reason));
     }
 }

@@ -3,10 +3,10 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use precedent_core::{Asset, Window};
+use precedent_formats::Rejection;
 use rdkafka::message::OwnedHeaders;
 
 use super::lease::Lease;
-use crate::metrics::Rejection;
 
 /// Whatever records were waiting, in the order in which they were read.
 pub(super) struct Batch {

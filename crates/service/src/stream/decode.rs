@@ -16,7 +16,7 @@ use super::Stream;
 use super::batch::{Batch, Fate, Record, Run};
 use crate::config::Encoding;
 use crate::error::{Error, Result};
-use crate::metrics::{METRICS, Rejection, Stage};
+use crate::metrics::{METRICS, Stage};
 use crate::node::{Question, View};
 use crate::work::blocking;
 
@@ -83,7 +83,7 @@ impl Stream {
             let mut event = match self.decode(view, value) {
                 Ok(event) => event,
                 Err(error) => {
-                    record.fate = Fate::Rejected(rejection(&error), error.to_string());
+                    record.fate = Fate::Rejected(error.reason(), error.to_string());
                     continue;
                 }
             };
@@ -109,14 +109,6 @@ impl Stream {
             Encoding::Json => view.decoder.json(value),
             Encoding::Protobuf => protobuf::decode_event(&view.decoder, value),
         }
-    }
-}
-
-fn rejection(error: &DecodeError) -> Rejection {
-    match error {
-        DecodeError::NotAnObject => Rejection::NotAnObject,
-        DecodeError::TooLarge { .. } => Rejection::TooLarge,
-        DecodeError::Malformed(_) => Rejection::Malformed,
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use precedent_formats::output::Proposal;
-use precedent_formats::protobuf;
+use precedent_formats::{Rejection, protobuf};
 use prost::Message as _;
 use rdkafka::message::{Header, Headers, OwnedHeaders};
 use tokio::sync::mpsc;
@@ -15,7 +15,7 @@ use super::batch::{Batch, Fate, Record};
 use crate::config::Encoding;
 use crate::error::Result;
 use crate::kafka::{MESSAGE_BYTES, Message, Pending};
-use crate::metrics::{METRICS, Rejection, Stage};
+use crate::metrics::{METRICS, Stage};
 use crate::work::blocking;
 
 /// The most of a record's key, and of its headers, that a dead letter carries.
