@@ -41,8 +41,8 @@ pub(super) struct Record {
 /// What the decode stage made of a record.
 pub(super) enum Fate {
     Undecoded,
-    /// It gets the batch's next proposal.
-    Asked,
+    /// It gets this many of the batch's proposals, in their order.
+    Asked(usize),
     Rejected(Rejection, String),
     /// A tombstone, or a record that was answered before.
     PassedOver,

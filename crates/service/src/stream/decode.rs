@@ -97,7 +97,7 @@ impl Stream {
                 let log = trails.log(&asset).cloned();
                 run.windows.insert(asset, log);
             }
-            record.fate = Fate::Asked;
+            record.fate = Fate::Asked(1);
             let id = proposal_id(topic, run.lease.partition, record);
             questions.push(Question { id, event });
         }

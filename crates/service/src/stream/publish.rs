@@ -44,23 +44,26 @@ impl Stream {
     fn publish(&self, batch: &Batch, proposals: Vec<Proposal>) -> Result<Pending> {
         let began = Instant::now();
         let (mut proposals, mut pending, mut value) =
-            (proposals.into_iter(), Pending::default(), Vec::new());
+            (&proposals[..], Pending::default(), Vec::new());
         for run in &batch.runs {
             let partition = run.lease.partition;
             for record in &run.records {
-                let proposal = matches!(record.fate, Fate::Asked).then(|| proposals.next());
+                let own = match record.fate {
+                    Fate::Asked(count) => proposals.split_off(..count),
+                    _ => None,
+                };
                 if run.lease.has_ended() {
                     continue;
                 }
-                match (&record.fate, proposal.flatten()) {
-                    (_, Some(proposal)) => {
-                        self.propose(partition, record, &proposal, &mut value, &mut pending)?
-                    }
+                match (&record.fate, own) {
+                    (_, Some(own)) => own.iter().try_for_each(|proposal| {
+                        self.propose(partition, record, proposal, &mut value, &mut pending)
+                    })?,
                     (Fate::Rejected(reason, error), _) => {
                         self.reject(partition, record, *reason, error, &mut pending)?
                     }
                     (Fate::PassedOver, _) => {}
-                    (Fate::Undecoded | Fate::Asked, None) => {
+                    (Fate::Undecoded | Fate::Asked(_), None) => {
                         unreachable!("no offset may pass unfinished work")
                     }
                 }
