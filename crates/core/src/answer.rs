@@ -6,6 +6,8 @@ use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
 use strum::{EnumIter, IntoStaticStr};
 
+use crate::adaptation::{Adapted, Step};
+use crate::plan::Plan;
 use crate::revise::Proposed;
 use crate::{Case, Label, Schema, Solution, Value};
 
@@ -20,6 +22,8 @@ pub enum Status {
     Unknown,
     /// The problem lacks too many values to be compared.
     InsufficientData,
+    /// A critic refused the solution, or it could not be adapted or checked.
+    Withheld,
 }
 
 /// How much of the reasoning an answer shows.
@@ -150,6 +154,8 @@ pub struct Answer {
     pub novelty: Option<f32>,
     /// For insufficient data, the attributes that were expected.
     pub expected: Vec<Label>,
+    /// Absent unless rules, critics or pieces are configured.
+    pub adapted: Option<Box<Adapted>>,
 }
 
 impl Answer {
@@ -163,6 +169,7 @@ impl Answer {
             contrast: None,
             novelty: None,
             expected: Vec::new(),
+            adapted: None,
         }
     }
 
@@ -173,6 +180,19 @@ impl Answer {
     /// The top candidate, but only when solved, so that nobody acts on a guess.
     pub fn solution(&self) -> Option<&Candidate> {
         self.top().filter(|_| self.status == Status::Solved)
+    }
+
+    pub fn trace(&self) -> &[Step] {
+        self.adapted.as_ref().map_or(&[], |adapted| &adapted.trace)
+    }
+
+    /// Why the solution is withheld, if it is.
+    pub fn withheld(&self) -> Option<&str> {
+        self.adapted.as_ref()?.withheld.as_deref()
+    }
+
+    pub fn plan(&self) -> Option<&Plan> {
+        self.adapted.as_ref()?.plan.as_ref()
     }
 
     /// What must be remembered to take feedback on this answer.

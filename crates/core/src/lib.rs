@@ -4,16 +4,19 @@
 //! retrieve and reuse; [`revise`] turns an evaluator's report into an entry, and applying that
 //! entry retains it. [`learn`] and [`maintain`] plan further entries from a snapshot.
 
+pub mod adaptation;
 mod answer;
 mod case;
 mod casebase;
 mod digest;
 pub mod evaluate;
+pub mod expression;
 mod journal;
 pub mod learn;
 pub mod limits;
 pub mod maintain;
 mod model;
+pub mod plan;
 mod problem;
 mod retrieve;
 mod reuse;

@@ -9,3 +9,7 @@ pub const WINDOW_READINGS: usize = 2_000;
 pub const NAME_BYTES: usize = 1_024;
 /// Bytes in a remedy or a note.
 pub const TEXT_BYTES: usize = 16 * 1_024;
+pub const EXPRESSION_BYTES: usize = 2_000;
+pub const EXPRESSION_DEPTH: u16 = 32;
+/// Turns of all loops in one evaluation.
+pub const EXPRESSION_ITERATIONS: u64 = 10_000;

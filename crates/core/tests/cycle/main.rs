@@ -1,6 +1,7 @@
 //! The reasoning cycle, driven through the journal as the service drives it.
 
 mod evaluate;
+mod expressions;
 mod fixture;
 mod learn;
 mod maintain;

@@ -1,5 +1,6 @@
 //! Proposals, cases and learned reports as JSON, written straight from the core types.
 
+mod adapted;
 mod case;
 mod proposal;
 mod values;

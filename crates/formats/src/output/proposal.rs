@@ -5,6 +5,7 @@ use precedent_core::{Answer, Aspect, Candidate, Cited, Contrast, Event, Position
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
+use super::adapted::Shown;
 use super::values::{Each, Id, Named, Scalar, members};
 
 /// An answer as it is issued.
@@ -47,6 +48,9 @@ impl Serialize for Proposal {
             "contrast" if_some: answer.contrast.as_ref().map(|contrast| Named(schema, contrast)),
             "gaps" if_some: any(&event.gaps),
             "expected" if_some: any(&answer.expected),
+            "withheld" if_some: answer.withheld(),
+            "trace" if_some: any(answer.trace()).map(Shown),
+            "plan" if_some: answer.plan().map(Shown),
         }
         map.end()
     }

@@ -6,6 +6,7 @@ use precedent_core::{
 use precedent_proto as pb;
 use prost_types::Struct;
 
+use super::adapted::{plan, step};
 use super::upkeep::{curation, removal, replaced_by};
 use crate::output::{Id, Proposal};
 
@@ -46,6 +47,9 @@ pub fn proposal(proposal: &Proposal) -> pb::Proposal {
         gaps: gaps.collect(),
         expected: answer.expected.iter().map(ToString::to_string).collect(),
         novelty: answer.novelty,
+        trace: answer.trace().iter().map(step).collect(),
+        withheld: answer.withheld().unwrap_or_default().into(),
+        plan: answer.plan().map(plan),
         contrast: answer.contrast.as_ref().map(|contrast| pb::Contrast {
             case: Some(cited(schema, &contrast.case)),
             differences: explain(&contrast.differences),
@@ -139,6 +143,7 @@ pub fn status(status: Status) -> pb::Status {
         Status::Ambiguous => pb::Status::Ambiguous,
         Status::Unknown => pb::Status::Unknown,
         Status::InsufficientData => pb::Status::InsufficientData,
+        Status::Withheld => pb::Status::Withheld,
     }
 }
 
@@ -244,7 +249,7 @@ fn solution(schema: &Schema, solution: &Solution) -> Struct {
     )
 }
 
-fn value(value: &Value) -> prost_types::Value {
+pub(super) fn value(value: &Value) -> prost_types::Value {
     match value {
         Value::Number(number) => (*number).into(),
         Value::Boolean(flag) => (*flag).into(),
