@@ -33,6 +33,8 @@ pub struct Detail {
     pub reasons: usize,
     /// Whether to look for the nearest case with another solution.
     pub contrast: bool,
+    /// Whether to cite cases that differ from each other, rather than the nearest.
+    pub diverse: bool,
 }
 
 impl Detail {
@@ -43,6 +45,7 @@ impl Detail {
         cases: usize::MAX,
         reasons: usize::MAX,
         contrast: true,
+        diverse: false,
     };
 
     pub const fn brief(cases: usize, reasons: usize) -> Self {
@@ -50,6 +53,7 @@ impl Detail {
             cases,
             reasons,
             contrast: false,
+            diverse: false,
         }
     }
 }
@@ -154,6 +158,8 @@ pub struct Answer {
     pub novelty: Option<f32>,
     /// For insufficient data, the attributes that were expected.
     pub expected: Vec<Label>,
+    /// When ambiguous, the missing attribute that would best tell the candidates apart.
+    pub ask: Option<Label>,
     /// Absent unless rules, critics or pieces are configured.
     pub adapted: Option<Box<Adapted>>,
 }
@@ -169,6 +175,7 @@ impl Answer {
             contrast: None,
             novelty: None,
             expected: Vec::new(),
+            ask: None,
             adapted: None,
         }
     }

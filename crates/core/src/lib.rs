@@ -15,6 +15,7 @@ mod journal;
 pub mod learn;
 pub mod limits;
 pub mod maintain;
+pub mod measure;
 mod model;
 pub mod plan;
 mod problem;
@@ -38,10 +39,11 @@ pub use journal::{Act, Curation, Entry, Fate, Import, Move, Position, Retraction
 pub use model::Model;
 pub use precedent_index::{Merge, Merged};
 pub use problem::{Event, Flaw, Gap, Problem};
-pub use retrieve::Retriever;
+pub use retrieve::{Filter, Focus, FocusError, Retriever};
 pub use revise::{Feedback, Verdict};
 pub use schema::{
-    Attribute, Field, FieldKind, Kind, Reasoning, Schema, SchemaError, Similarity, WindowSpec,
+    Attribute, Field, FieldKind, Kind, Object, Reasoning, Schema, SchemaError, Similarity,
+    WindowSpec,
 };
 pub use snapshot::Snapshot;
 pub use solution::Solution;

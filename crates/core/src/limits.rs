@@ -9,6 +9,10 @@ pub const WINDOW_READINGS: usize = 2_000;
 pub const NAME_BYTES: usize = 1_024;
 /// Bytes in a remedy or a note.
 pub const TEXT_BYTES: usize = 16 * 1_024;
+/// Items in a set or a sequence.
+pub const LIST_LABELS: usize = 256;
+/// Numbers in a series or a vector.
+pub const LIST_NUMBERS: usize = 4_096;
 pub const EXPRESSION_BYTES: usize = 2_000;
 pub const EXPRESSION_DEPTH: u16 = 32;
 /// Turns of all loops in one evaluation.

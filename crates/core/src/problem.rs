@@ -14,7 +14,8 @@ use crate::{Asset, Attribute, Kind, Label, Reading, Schema, Value, Window};
 pub struct Problem {
     /// By slot, with NaN for a gap. Shared with the windows that hold this reading.
     numbers: Arc<[f64]>,
-    labels: Box<[Option<Label>]>,
+    /// Every other value, by slot.
+    labels: Box<[Option<Value>]>,
     /// The asset's latest readings, ending with this one. Empty where none were followed.
     pub window: Window,
 }
@@ -31,12 +32,11 @@ impl Problem {
 
     /// Sets an attribute of the schema that the problem was made for to a value of its kind.
     pub fn set(&mut self, attribute: &Attribute, value: Value) {
-        debug_assert_eq!(attribute.kind.is_label(), value.as_label().is_some());
         let slot = attribute.slot();
         match value {
             Value::Number(number) => self.numbers_mut()[slot] = number,
             Value::Boolean(flag) => self.numbers_mut()[slot] = f64::from(flag),
-            Value::Label(label) => self.labels[slot] = Some(label),
+            other => self.labels[slot] = Some(other),
         }
     }
 
@@ -49,7 +49,7 @@ impl Problem {
         match attribute.kind {
             Kind::Number => self.number(attribute).map(Value::Number),
             Kind::Boolean => self.number(attribute).map(|n| Value::Boolean(n != 0.0)),
-            Kind::Category | Kind::Ordered(_) => self.label(attribute).cloned().map(Value::Label),
+            _ => self.other(attribute).cloned(),
         }
     }
 
@@ -65,21 +65,25 @@ impl Problem {
                 let rank = levels.iter().position(|level| level == label)?;
                 Some(rank as f64)
             }
-            Kind::Category => None,
+            _ => None,
         }
     }
 
     pub fn label(&self, attribute: &Attribute) -> Option<&Label> {
-        let label = self.labels.get(attribute.slot())?.as_ref();
-        label.filter(|_| attribute.kind.is_label())
+        self.other(attribute)?.as_label()
+    }
+
+    fn other(&self, attribute: &Attribute) -> Option<&Value> {
+        let value = self.labels.get(attribute.slot())?.as_ref();
+        value.filter(|_| attribute.kind.is_label())
     }
 
     pub fn has(&self, attribute: &Attribute) -> bool {
-        self.label(attribute).is_some() || self.number(attribute).is_some()
+        self.other(attribute).is_some() || self.number(attribute).is_some()
     }
 
     /// The problem as if these attributes had never been reported.
-    pub(crate) fn without(&self, attributes: &[&Attribute]) -> Self {
+    pub fn without(&self, attributes: &[&Attribute]) -> Self {
         let (labels, numbers): (Vec<&Attribute>, Vec<_>) =
             attributes.iter().partition(|a| a.kind.is_label());
         let blank = |values: &[f64]| -> Arc<[f64]> {

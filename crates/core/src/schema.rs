@@ -1,11 +1,13 @@
 //! What problems and solutions consist of, and how they are compared.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString};
 
 use crate::Label;
+use crate::measure::{Aggregate, Measure};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Kind {
@@ -14,12 +16,41 @@ pub enum Kind {
     Category,
     /// A category whose levels are listed from lowest to highest.
     Ordered(Vec<Label>),
+    Text,
+    /// Labels in no order.
+    Set,
+    /// Labels, oldest first.
+    Sequence,
+    /// Numbers, oldest first.
+    Series,
+    Vector,
 }
 
 impl Kind {
     /// Whether a problem keeps this kind among its labels rather than its numbers.
     pub fn is_label(&self) -> bool {
-        matches!(self, Self::Category | Self::Ordered(_))
+        !matches!(self, Self::Number | Self::Boolean)
+    }
+
+    pub fn is_list(&self) -> bool {
+        matches!(
+            self,
+            Self::Set | Self::Sequence | Self::Series | Self::Vector
+        )
+    }
+
+    /// Whether only a measure can compare it.
+    pub fn is_rich(&self) -> bool {
+        self.is_list() || matches!(self, Self::Text)
+    }
+
+    /// Whether the values that are stored for one kind are good for the other.
+    fn can_become(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Series | Self::Vector, Self::Series | Self::Vector) => true,
+            _ if self.is_list() || other.is_list() => self == other,
+            _ => self == other || self.is_label() && other.is_label(),
+        }
     }
 }
 
@@ -33,6 +64,10 @@ pub struct Attribute {
     pub unit: Option<String>,
     /// Replaces the scale that is otherwise fitted to the cases.
     pub scale: Option<f64>,
+    /// Replaces the kind's usual comparison.
+    pub measure: Option<Measure>,
+    /// How many numbers a series or a vector must have.
+    pub length: Option<usize>,
     slot: usize,
 }
 
@@ -45,8 +80,15 @@ impl Attribute {
             must_match: false,
             unit: None,
             scale: None,
+            measure: None,
+            length: None,
             slot: 0,
         }
+    }
+
+    /// Weights further apart would be lost to rounding.
+    pub fn is_weight(weight: f64) -> bool {
+        weight == 0.0 || (1e-6..=1e6).contains(&weight)
     }
 
     /// The stable id: a place among a problem's numbers or labels that is never given to another.
@@ -113,9 +155,20 @@ pub enum Similarity {
     Euclidean,
 }
 
+/// Adjacent attributes that are the members of one nested object.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Object {
+    /// Their places in the schema. Never empty.
+    pub members: Range<usize>,
+    pub aggregate: Aggregate,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Reasoning {
     pub similarity: Similarity,
+    pub aggregate: Aggregate,
+    /// In the order in which they begin, the outer one first.
+    pub objects: Vec<Object>,
     /// How many cases vote, or `None` to choose by validation.
     pub neighbours: Option<usize>,
     /// The share of solved answers that should be right.
@@ -126,6 +179,8 @@ impl Default for Reasoning {
     fn default() -> Self {
         Self {
             similarity: Similarity::default(),
+            aggregate: Aggregate::default(),
+            objects: Vec::new(),
             neighbours: None,
             precision: 0.9,
         }
@@ -221,6 +276,26 @@ impl Schema {
         self.fields.iter().filter(move |f| f.slot != diagnosis)
     }
 
+    /// Whether the attribute at `place` is compared by a measure, and not as a coordinate.
+    pub(crate) fn is_measured(&self, place: usize) -> bool {
+        let (attribute, reasoning) = (&self.attributes[place], &self.reasoning);
+        let holds = |o: &Object| o.aggregate != Aggregate::Mean && o.members.contains(&place);
+        attribute.weight > 0.0
+            && !attribute.must_match
+            && (attribute.measure.is_some()
+                || attribute.kind.is_rich()
+                || reasoning.aggregate != Aggregate::Mean
+                || reasoning.objects.iter().any(holds))
+    }
+
+    pub(crate) fn has_measures(&self) -> bool {
+        (0..self.attributes.len()).any(|place| self.is_measured(place))
+    }
+
+    pub(crate) fn set_weight(&mut self, place: usize, weight: f64) {
+        self.attributes[place].weight = weight;
+    }
+
     /// How many label slots, or else number slots, have ever been given out.
     pub fn slots(&self, labels: bool) -> usize {
         let all = self.attributes.iter().chain(&self.retired_attributes);
@@ -281,9 +356,7 @@ impl Schema {
             let is_label = attribute.kind.is_label();
             let old = take(&mut self.retired_attributes, |a| a.name == attribute.name);
             attribute.slot = match old {
-                Some(old) if old.kind == attribute.kind || is_label && old.kind.is_label() => {
-                    old.slot
-                }
+                Some(old) if old.kind.can_become(&attribute.kind) => old.slot,
                 Some(old) => return Err(SchemaError::Retyped(old.name)),
                 None => self.slots(is_label),
             };

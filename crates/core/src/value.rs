@@ -1,5 +1,6 @@
 use std::fmt;
 use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
 use compact_str::CompactString;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -57,9 +58,25 @@ pub enum Value {
     Number(f64),
     Boolean(bool),
     Label(Label),
+    Labels(Arc<[Label]>),
+    Numbers(Arc<[f64]>),
 }
 
 impl Value {
+    /// Sorted and without repeats, so that equal sets are equal values.
+    pub fn set(mut labels: Vec<Label>) -> Self {
+        labels.sort();
+        labels.dedup();
+        Self::Labels(labels.into())
+    }
+
+    pub fn as_numbers(&self) -> Option<&[f64]> {
+        match self {
+            Self::Numbers(numbers) => Some(numbers),
+            _ => None,
+        }
+    }
+
     pub fn as_number(&self) -> Option<f64> {
         match self {
             Self::Number(number) => Some(*number),
@@ -83,6 +100,11 @@ impl Hash for Value {
             Self::Number(number) => bits(*number).hash(state),
             Self::Boolean(flag) => flag.hash(state),
             Self::Label(label) => label.hash(state),
+            Self::Labels(labels) => labels.hash(state),
+            Self::Numbers(numbers) => {
+                state.write_usize(numbers.len());
+                numbers.iter().for_each(|&number| bits(number).hash(state));
+            }
         }
     }
 }
@@ -111,6 +133,8 @@ impl fmt::Display for Value {
             Self::Number(number) => number.fmt(f),
             Self::Boolean(flag) => flag.fmt(f),
             Self::Label(label) => label.fmt(f),
+            Self::Labels(labels) => write!(f, "{labels:?}"),
+            Self::Numbers(numbers) => write!(f, "{numbers:?}"),
         }
     }
 }

@@ -37,7 +37,7 @@ impl Reading {
             match attribute.kind {
                 Kind::Number => Some((&attribute.name, Value::Number(number))),
                 Kind::Boolean => Some((&attribute.name, Value::Boolean(number != 0.0))),
-                Kind::Category | Kind::Ordered(_) => None,
+                _ => None,
             }
         })
     }

@@ -8,7 +8,7 @@ use fearless_simd::{Level, Simd, dispatch};
 
 use crate::cases::{Case, Tail};
 use crate::nearest::keep_nearest;
-use crate::search::{Filter, Search};
+use crate::search::{Refine, Search};
 use crate::shard::Shard;
 use crate::tree::Scratch;
 use crate::{Merge, Merged, Metric, Neighbour};
@@ -118,7 +118,24 @@ impl Index {
         k: usize,
         keep: impl Fn(u64) -> bool,
     ) -> Vec<Neighbour> {
-        self.dispatch(Level::new(), partition, query, k, Some(&keep))
+        self.search_by(partition, query, k, |case, _| {
+            keep(case.id).then_some(case.distance)
+        })
+    }
+
+    /// The `k` nearest by a distance of which the metric's is a lower bound.
+    ///
+    /// `refine` gets each case that the metric cannot rule out, and the worst distance that can
+    /// still be a result. It gives the whole distance, or `None` for a case that is beyond that or
+    /// is not wanted.
+    pub fn search_by(
+        &self,
+        partition: u64,
+        query: &[f32],
+        k: usize,
+        refine: impl Fn(Neighbour, f32) -> Option<f32>,
+    ) -> Vec<Neighbour> {
+        self.dispatch(Level::new(), partition, query, k, Some(&refine))
     }
 
     /// Not generic, so that the kernels are compiled here once and not for each caller's filter.
@@ -128,14 +145,14 @@ impl Index {
         partition: u64,
         query: &[f32],
         k: usize,
-        keep: Filter,
+        refine: Refine,
     ) -> Vec<Neighbour> {
         self.metric.check(query);
         if k == 0 {
             return Vec::new();
         }
         dispatch!(level, simd => {
-            self.run(simd, partition, Search::new(simd, &self.metric, query, k, keep))
+            self.run(simd, partition, Search::new(simd, &self.metric, query, k, refine))
         })
     }
 

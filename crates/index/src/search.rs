@@ -6,7 +6,7 @@ use crate::cases::Rows;
 use crate::nearest::Nearest;
 use crate::probe::{self, Probe, load_group};
 use crate::tombstones::Tombstones;
-use crate::{Metric, Norm};
+use crate::{Metric, Neighbour, Norm};
 
 pub(crate) struct Search<'a> {
     pub metric: &'a Metric,
@@ -14,11 +14,11 @@ pub(crate) struct Search<'a> {
     pub has_gaps: bool,
     pub nearest: Nearest,
     probes: Vec<Probe>,
-    keep: Filter<'a>,
+    refine: Refine<'a>,
 }
 
-/// Which ids may be results. `None` accepts all.
-pub(crate) type Filter<'a> = Option<&'a dyn Fn(u64) -> bool>;
+/// See [`Index::search_by`](crate::Index::search_by). `None` takes every case as it is.
+pub(crate) type Refine<'a> = Option<&'a dyn Fn(Neighbour, f32) -> Option<f32>>;
 
 /// Consecutive rows of a shard, of which some may be removed.
 #[derive(Clone, Copy)]
@@ -42,7 +42,7 @@ impl<'a> Search<'a> {
         metric: &'a Metric,
         query: &'a [f32],
         k: usize,
-        keep: Filter<'a>,
+        refine: Refine<'a>,
     ) -> Self {
         let mut probes = Vec::with_capacity(metric.limits().len());
         for (group, limits) in metric.limits().iter().enumerate() {
@@ -54,7 +54,7 @@ impl<'a> Search<'a> {
             has_gaps: query.iter().fold(false, |any, value| any | value.is_nan()),
             nearest: Nearest::new(k),
             probes,
-            keep,
+            refine,
         }
     }
 
@@ -79,9 +79,14 @@ impl<'a> Search<'a> {
     #[inline(always)]
     pub fn measure<S: Simd>(&mut self, simd: S, norm: Norm, rows: &Rows, slot: usize) {
         let distance = probe::distance(simd, norm, &self.probes, rows.lanes(slot));
-        if distance <= self.nearest.worst() {
+        let worst = self.nearest.worst();
+        if distance <= worst {
             let id = rows.ids()[slot];
-            if self.keep.is_none_or(|keep| keep(id)) {
+            let refined = match self.refine {
+                None => Some(distance),
+                Some(refine) => refine(Neighbour { id, distance }, worst).filter(|&d| d <= worst),
+            };
+            if let Some(distance) = refined {
                 self.nearest.offer(id, distance);
             }
         }

@@ -134,5 +134,7 @@ fn to_json(value: Value) -> Json {
         Value::Number(number) => json!(number),
         Value::Boolean(flag) => json!(flag),
         Value::Label(label) => json!(label),
+        Value::Labels(labels) => json!(labels),
+        Value::Numbers(numbers) => json!(numbers),
     }
 }

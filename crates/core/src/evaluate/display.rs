@@ -25,7 +25,18 @@ impl Display for Report {
         match (&self.classes, &self.numbers) {
             (Some(classes), _) => classes.fmt(f),
             (_, numbers) => numbers.iter().try_for_each(|numbers| numbers.fmt(f)),
+        }?;
+        let idle = self.attributes.iter().filter(|worth| worth.adds_nothing);
+        let idle: Vec<_> = idle.map(|worth| worth.attribute.as_str()).collect();
+        if !idle.is_empty() {
+            let advice = "One may stand in for another, so set `weight = 0` on a few at a time.";
+            write!(
+                f,
+                "\n\nAdding nothing beside the rest: {}\n{advice}",
+                idle.join(", ")
+            )?;
         }
+        Ok(())
     }
 }
 

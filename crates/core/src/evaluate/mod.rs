@@ -3,6 +3,7 @@
 mod confusion;
 mod display;
 mod report;
+mod worth;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -12,6 +13,7 @@ use jiff::Timestamp;
 pub(crate) use self::confusion::Confusion;
 use self::report::Scorer;
 pub use self::report::{Bin, Class, Classes, Numbers, Report};
+pub use self::worth::Worth;
 use crate::{
     Answer, Candidate, CaseBase, Detail, Entry, Feedback, Row, Schema, Snapshot, Trails, Value,
     Verdict, learn, revise,
@@ -31,15 +33,20 @@ pub struct Online {
 /// Answers each row and scores the top candidate. `tick` is called after each row.
 pub fn holdout(snapshot: &Snapshot, rows: Vec<Row>, mut tick: impl FnMut()) -> Report {
     let mut scorer = Scorer::new(snapshot);
-    let mut trails = Trails::unbounded();
+    let (mut trails, mut scored) = (Trails::unbounded(), Vec::new());
     for (sequence, mut row) in (0..).zip(in_order(rows)) {
         trails.observe(snapshot, &mut row.event, sequence);
         if let Some(truth) = truth(snapshot.schema(), &row) {
             scorer.add(truth, &snapshot.solve(&row.event.problem, Detail::NONE));
+            let truth = truth.clone();
+            scored.push((row.event.problem, truth));
         }
         tick();
     }
-    scorer.report()
+    Report {
+        attributes: worth::of_attributes(snapshot, &scored),
+        ..scorer.report()
+    }
 }
 
 /// Answers each row, then revises, retains and relearns as the service would. It works on the

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use serde::Serialize;
 use strum::IntoEnumIterator;
 
-use super::Confusion;
+use super::{Confusion, Worth};
 use crate::{Answer, Field, FieldKind, Label, Snapshot, Solution, Status, Value};
 
 const BINS: usize = 10;
@@ -24,6 +24,8 @@ pub struct Report {
     /// The share of solved answers that were right: for a number, whose interval held the truth.
     pub precision: Option<f64>,
     pub statuses: BTreeMap<&'static str, usize>,
+    /// Empty online, and where there are too few rows or too many attributes to tell.
+    pub attributes: Vec<Worth>,
 }
 
 /// How the top candidate did, whatever its status, where the diagnosis is a category.
@@ -250,6 +252,7 @@ impl Scorer {
             coverage: totals.solved.get(),
             precision: totals.right_when_solved.get(),
             statuses: totals.statuses,
+            attributes: Vec::new(),
         }
     }
 }

@@ -151,7 +151,9 @@ impl Input {
             Self::Attribute(_, attribute) => match attribute.kind {
                 Kind::Number => Type::Number,
                 Kind::Boolean => Type::Boolean,
-                Kind::Category | Kind::Ordered(_) => Type::Text,
+                Kind::Category | Kind::Ordered(_) | Kind::Text => Type::Text,
+                Kind::Set | Kind::Sequence => Type::List(Box::new(Type::Text)),
+                Kind::Series | Kind::Vector => Type::List(Box::new(Type::Number)),
             },
             Self::Field(_, field) if field.kind == FieldKind::Number => Type::Number,
             Self::Rank(..) => Type::Number,
@@ -200,7 +202,14 @@ fn value(value: &Value) -> Option<CowVal<'static, 'static>> {
         Value::Number(given) => number(*given),
         Value::Boolean(flag) => CowVal::owned(CelBool::from(*flag)),
         Value::Label(label) => CowVal::owned(CelString::from(label.to_string())),
+        Value::Labels(labels) => list(labels.iter().map(|l| CelString::from(l.to_string()))),
+        Value::Numbers(numbers) => list(numbers.iter().copied().map(CelDouble::from)),
     })
+}
+
+fn list<'a>(items: impl Iterator<Item = impl Val + 'a>) -> CowVal<'a, 'a> {
+    let items = items.map(|item| Box::new(item) as Box<dyn Val + 'a>);
+    CowVal::owned(CelList::from(items.collect::<Vec<_>>()))
 }
 
 fn number(number: f64) -> CowVal<'static, 'static> {
@@ -212,8 +221,7 @@ fn text(text: &str) -> CowVal<'_, '_> {
 }
 
 fn texts<'a>(texts: impl Iterator<Item = &'a str>) -> CowVal<'a, 'a> {
-    let items = texts.map(|text| Box::new(CelString::from(text)) as Box<dyn Val + 'a>);
-    CowVal::owned(CelList::from(items.collect::<Vec<_>>()))
+    list(texts.map(CelString::from))
 }
 
 impl fmt::Display for Side {

@@ -4,7 +4,7 @@ use nalgebra::{DMatrix, DVector};
 
 use super::Method;
 use super::lessons::commonest;
-use crate::similarity::{Feature, Features, Gauge, Scale, Signals, Source};
+use crate::similarity::{Feature, Features, Gauge, Outline, Scale, Signals, Source};
 use crate::{Aspect, Attribute, Kind, Problem, Schema};
 
 /// Residuals cost the square of the number of readings, so past this there are none.
@@ -49,6 +49,7 @@ pub(super) fn fit(schema: &Schema, sample: &[&Problem], method: Method) -> Featu
         let mut sources = Vec::new();
         if learned
             && (attribute.kind == Kind::Category
+                || attribute.kind.is_rich()
                 || sample.iter().any(|problem| !problem.has(attribute)))
         {
             sources.push((Aspect::Reading, Source::Gap));
@@ -70,7 +71,11 @@ pub(super) fn fit(schema: &Schema, sample: &[&Problem], method: Method) -> Featu
                     common.map(|(label, _)| (Aspect::Reading, Source::Level(label.clone()))),
                 );
             }
-            Kind::Category => {}
+            _ if learned => {
+                let outline = Outline::sources(attribute, sample, LEVELS.1 / attributes.len());
+                sources.extend(outline.into_iter().map(|source| (Aspect::Reading, source)));
+            }
+            _ => {}
         }
         list.extend(sources.into_iter().map(|(aspect, source)| Feature {
             attribute: place,
@@ -116,7 +121,11 @@ fn scaled(mut features: Features, schema: &Schema, sample: &[&Problem]) -> Featu
             let values = profiles.iter().filter_map(|profile| profile.get(place));
             let scale = Scale::fit(values.map(f64::from).collect());
             feature.centre = scale.centre as f32;
-            feature.unit = (scale.deviation as f32).max(FINEST);
+            let finest = match feature.source {
+                Source::Figure(_) => Outline::FINEST,
+                _ => FINEST,
+            };
+            feature.unit = (scale.deviation as f32).max(finest);
         }
     }
     features

@@ -82,6 +82,16 @@ impl Model {
         Self::declared(schema, &[], 0)
     }
 
+    /// Declared similarity under a schema that has not been learned for, with this model's voting.
+    pub(crate) fn redeclared(&self, schema: &Schema, sample: &[&Problem]) -> Self {
+        let features = features::fit(schema, sample, Method::Declared);
+        let space = Arc::new(space::declared(schema, features, sample));
+        Self {
+            voting: self.voting,
+            ..Self::plain(schema, space, Method::Declared, sample.len())
+        }
+    }
+
     fn declared(schema: &Schema, examples: &[Example], fitted_on: usize) -> Self {
         let problems = problems(examples);
         let features = features::fit(schema, &problems, Method::Declared);

@@ -10,9 +10,9 @@ use super::stats::{moments, thin};
 use super::{Method, boost, discriminant, problems};
 use crate::similarity::maps::{Axis, Head};
 use crate::similarity::{
-    Category, Declared, Feature, Features, Learned, Measure, Source, Space, dot,
+    Category, Declared, Feature, Features, Learned, Measure, Source, Space, Terms, dot,
 };
-use crate::{FieldKind, Kind, Problem, Schema};
+use crate::{Aspect, FieldKind, Kind, Problem, Schema};
 
 /// More plain features than this are projected onto this many coordinates.
 const PLAIN_WIDTH: usize = 32;
@@ -22,10 +22,13 @@ const SKETCH_WIDTH: usize = 8;
 const MOST_LESSONS: usize = 12_000;
 /// Cases enough to measure variances on.
 const PROBES: usize = 2_000;
+/// Cases enough to tell whether a term separates the diagnoses, and how many of them are answered.
+const WITNESSES: (usize, usize) = (400, 100);
 
 pub(super) fn declared(schema: &Schema, features: Features, problems: &[&Problem]) -> Space {
     Space {
         measure: Measure::Declared(Declared::fit(schema, &features, problems)),
+        terms: Terms::fit(schema, problems),
         features,
     }
 }
@@ -49,25 +52,37 @@ pub(super) fn fit(
         Method::Discriminant => Head::Curves(discriminant::fit(&lessons)?),
         _ => Head::Trees(boost::fit(&lessons)),
     };
+    let problems = problems(&examples);
+    let mut terms = Terms::fit(schema, &problems);
+    let (learned, plain) = assemble(schema, &features, &lessons, (&problems, &terms), head)?;
+    // A head sees only an outline of a rich value. So a measure that tells the diagnoses apart by
+    // itself gets more than a plain feature's share, up to that of the head.
+    let witnesses: Vec<_> = thin(&examples, WITNESSES.0)
+        .map(|example| {
+            (
+                terms.forms(schema, &example.case.problem),
+                example.diagnosis,
+            )
+        })
+        .collect();
+    terms.reweigh(&witnesses, WITNESSES.1, |separation| {
+        f64::from(plain) + separation * separation
+    });
     Some(Space {
-        measure: Measure::Learned(assemble(
-            schema,
-            &features,
-            &lessons,
-            &problems(&examples),
-            head,
-        )?),
+        measure: Measure::Learned(learned),
         features,
+        terms,
     })
 }
 
+/// Also gives what the variance of each plain feature was multiplied by.
 fn assemble(
     schema: &Schema,
     features: &Features,
     lessons: &Lessons,
-    problems: &[&Problem],
+    (problems, terms): (&[&Problem], &Terms),
     head: Head,
-) -> Option<Learned> {
+) -> Option<(Learned, f32)> {
     let probes: Vec<_> = thin(&lessons.profiles, PROBES).collect();
     let mut learned = Learned {
         dense: head.width() + 1,
@@ -97,6 +112,7 @@ fn assemble(
     let (mut axes, variance) = axes(schema, features, lessons);
     let mut categories = categories(schema, features, problems);
     let total = variance
+        + terms.spread() / 2.0
         + categories
             .iter()
             .map(|category| category.typical / 2.0)
@@ -127,7 +143,7 @@ fn assemble(
         .map(|credit| credit.max(0.0) / gains)
         .collect();
     learned.emptiness = learned.variance.sqrt();
-    Some(learned)
+    Some((learned, factor))
 }
 
 /// The measured features, each stretched by its attribute's weight, and their total variance.
@@ -135,7 +151,8 @@ fn axes(schema: &Schema, features: &Features, lessons: &Lessons) -> (Vec<Axis>, 
     let (mut axes, mut total) = (Vec::new(), 0.0);
     for (place, feature) in features.list.iter().enumerate() {
         let attribute = &schema.attributes()[feature.attribute];
-        if feature.is_measured() && !attribute.must_match {
+        let has_term = feature.aspect == Aspect::Reading && schema.is_measured(feature.attribute);
+        if feature.is_measured() && !attribute.must_match && !has_term {
             let (mean, variance) = moments(lessons.column(place));
             let weight = attribute.weight as f32;
             total += weight * variance;
@@ -187,7 +204,10 @@ fn project(axes: &mut [Axis], lessons: &Lessons) {
 fn categories(schema: &Schema, features: &Features, problems: &[&Problem]) -> Vec<Category> {
     let category = |(place, feature): (usize, &Feature)| {
         let attribute = &schema.attributes()[feature.attribute];
-        if feature.source != Source::Gap || attribute.kind != Kind::Category || attribute.must_match
+        if feature.source != Source::Gap
+            || attribute.kind != Kind::Category
+            || attribute.must_match
+            || schema.is_measured(feature.attribute)
         {
             return None;
         }

@@ -8,6 +8,8 @@ use crate::{Asset, Case, CaseId, Label, Lesson, Reading, Schema};
 pub(super) const FOLDS: usize = 4;
 /// The most cases that are answered in one split.
 const MOST_HELD: usize = 3_000;
+/// The same under measures, where an answer may take a look at every case.
+const MOST_HELD_MEASURED: usize = 500;
 
 /// All in order of id.
 pub(super) struct Split<'a> {
@@ -50,7 +52,7 @@ pub(super) fn folds<'a>(schema: &Schema, examples: &[Example<'a>]) -> Vec<Split<
         let held: Vec<Example> = members(true).map(|(example, _)| *example).collect();
         Split {
             fitted: apart(schema, members(false).map(|(example, _)| *example), &held),
-            held: balanced(held, MOST_HELD),
+            held: balanced(held, most_held(schema)),
             past: None,
         }
     };
@@ -66,9 +68,16 @@ pub(super) fn forward<'a>(schema: &Schema, examples: &[Example<'a>]) -> Option<S
     let fitted = apart(schema, older.iter().copied(), newer);
     (!fitted.is_empty()).then(|| Split {
         fitted,
-        held: balanced(newer.to_vec(), MOST_HELD),
+        held: balanced(newer.to_vec(), most_held(schema)),
         past: Some(Past::new(schema, examples)),
     })
+}
+
+fn most_held(schema: &Schema) -> usize {
+    match schema.has_measures() {
+        true => MOST_HELD_MEASURED,
+        false => MOST_HELD,
+    }
 }
 
 /// The examples whose windows share no reading with one that is held out.

@@ -40,6 +40,8 @@ pub(super) struct Survey<'a> {
     /// Places problems, and indexes nothing.
     pub retriever: Retriever,
     pub members: Vec<Member<'a>>,
+    /// The members' ids, packed closely for searches that look at them all.
+    ids: Vec<CaseId>,
     /// How far two numeric diagnoses may differ and still solve each other.
     tolerance: f64,
 }
@@ -71,6 +73,7 @@ impl<'a> Survey<'a> {
             }
         };
         let mut survey = Self {
+            ids: cases.iter().map(|case| case.id).collect(),
             members: cases.into_iter().map(member).collect(),
             pass,
             retriever,
@@ -91,9 +94,8 @@ impl<'a> Survey<'a> {
             let alike = |other: &&Neighbour| self.solves(other.id as usize, place, 1.0);
             let solvers = near.iter().take_while(alike).count();
             let rival = near.get(solvers).copied().or_else(|| {
-                let at = &self.members[place].at;
                 let differs = |id| !self.solves(id as usize, place, 1.0);
-                (landmarks.search_where(at.partition, &at.placed.point, 1, differs)).pop()
+                self.search(&landmarks, place, 1, differs).pop()
             });
             self.members[place].rival = rival.map_or(f32::INFINITY, |rival| rival.distance);
             self.members[place].reachability = solvers;
@@ -186,7 +188,17 @@ impl<'a> Survey<'a> {
 
     pub fn nearest(&self, index: &Index, place: usize, count: usize) -> Vec<Neighbour> {
         (self.pass.pace)();
-        let at = &self.members[place].at;
-        index.search(at.partition, &at.placed.point, count)
+        self.search(index, place, count, |_| true)
+    }
+
+    fn search(
+        &self,
+        index: &Index,
+        place: usize,
+        count: usize,
+        keep: impl Fn(u64) -> bool,
+    ) -> Vec<Neighbour> {
+        let case = |place| self.ids[place as usize];
+        (self.retriever).search(index, &self.members[place].at, count, case, keep)
     }
 }

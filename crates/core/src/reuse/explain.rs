@@ -1,13 +1,30 @@
 //! The cases that an answer cites, and why.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use super::remedy::same_labels;
 use super::vote::{Vote, support};
 use crate::retrieve::Query;
-use crate::{Answer, Case, CaseId, Cited, Contrast, Detail, FieldKind, Problem, Reason, Snapshot};
+use crate::{
+    Answer, Case, CaseId, Cited, Contrast, Detail, FieldKind, Problem, Reason, Snapshot, Status,
+};
 
 impl Snapshot {
+    /// Takes a query with the distance at which its similarity reaches 0.
+    pub(crate) fn cite(
+        &self,
+        (query, whole): (&Query, f32),
+        case: &Arc<Case>,
+        distance: f32,
+    ) -> Cited {
+        let timeless = distance - self.retriever.age(query, case.id);
+        Cited {
+            case: case.clone(),
+            similarity: (1.0 - timeless / whole).clamp(0.0, 1.0),
+        }
+    }
+
     pub(super) fn explain(
         &self,
         answer: &mut Answer,
@@ -18,11 +35,7 @@ impl Snapshot {
     ) {
         let (schema, space, retriever) = (self.schema(), &self.model().space, &self.retriever);
         let whole = space.whole(&query.placed);
-        let cite = |vote: &Vote| Cited {
-            case: vote.case.clone(),
-            similarity: (1.0 - (vote.distance - retriever.age(query, vote.case.id)) / whole)
-                .clamp(0.0, 1.0),
-        };
+        let cite = |vote: &Vote| self.cite((query, whole), vote.case, vote.distance);
         let (top, diagnosis) = (&answer.candidates[0].solution, schema.diagnosis());
         let emphasis = top
             .get(diagnosis)
@@ -42,6 +55,12 @@ impl Snapshot {
             votes[..=best].rotate_right(1);
         }
         answer.cases = votes.iter().take(detail.cases).map(cite).collect();
+        if detail.diverse {
+            self.diversify(query, &mut answer.cases, detail.cases);
+        }
+        if detail != Detail::NONE && answer.status == Status::Ambiguous {
+            answer.ask = self.ask(problem, query, &answer.candidates);
+        }
         if detail.reasons > 0 {
             answer.reasons = reasons(votes[0].case, detail.reasons);
         }

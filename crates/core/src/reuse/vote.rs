@@ -14,6 +14,8 @@ use crate::{Case, CaseId, Estate, FieldKind, Label, Schema, Snapshot, Value};
 const NEWCOMER: f64 = 100.0;
 /// The share of the distance to other diagnoses that a rare one reaches.
 const LEAD: f32 = 0.4;
+/// How strange a case is that has nothing in common with the problem, against a merely remote one.
+const FOREIGN: f32 = 8.0;
 /// How many of the nearest cases are asked whether they cover a problem.
 const WITNESSES: usize = 3;
 
@@ -136,6 +138,9 @@ impl Snapshot {
     }
 
     fn strangeness(&self, query: &Query, vote: &Vote) -> f32 {
+        if self.retriever.is_foreign(query, vote.case.id) {
+            return FOREIGN * self.model().space.remote();
+        }
         let point = || self.retriever.index().point(vote.case.id.0);
         (vote.distance - self.model().space.head_distance(&query.placed, point)).max(0.0)
     }

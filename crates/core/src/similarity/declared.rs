@@ -17,7 +17,7 @@ use crate::{Attribute, Kind, Problem, Schema, Similarity, Value};
 /// The range of a window summary, in standard deviations.
 const SUMMARY_RANGE: f64 = 6.0;
 /// The mean squared difference between two standardised values, taken as the cost of a mismatch.
-const MISMATCH: f32 = 2.0;
+pub(super) const MISMATCH: f32 = 2.0;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 enum Measure {
@@ -47,7 +47,9 @@ impl Declared {
     pub fn fit(schema: &Schema, features: &Features, sample: &[&Problem]) -> Self {
         let weighted = schema.reasoning.similarity == Similarity::Weighted;
         let attributes = schema.attributes();
-        let values = (0..attributes.len()).map(|place| (place, None));
+        let values = (0..attributes.len())
+            .filter(|&place| !schema.is_measured(place))
+            .map(|place| (place, None));
         let summaries = (features.list.iter().enumerate())
             .filter(|(_, feature)| matches!(feature.source, Source::Moment(..)))
             .map(|(place, feature)| (feature.attribute, Some(place)));
@@ -148,10 +150,18 @@ impl Declared {
         parts.sum::<f32>().max(f32::MIN_POSITIVE)
     }
 
+    pub fn width(&self) -> usize {
+        self.locals.len()
+    }
+
+    pub fn weight(&self) -> f32 {
+        self.locals.iter().map(|local| local.weight).sum()
+    }
+
     pub fn lacking(&self, query: &[f32]) -> f32 {
         let weights = self.locals.iter().map(|local| local.weight);
-        let gaps = weights.clone().zip(query).filter(|(_, at)| at.is_nan());
-        gaps.map(|(weight, _)| weight).sum::<f32>() / weights.sum::<f32>().max(f32::MIN_POSITIVE)
+        let gaps = weights.zip(query).filter(|(_, at)| at.is_nan());
+        gaps.map(|(weight, _)| weight).sum::<f32>() / self.weight().max(f32::MIN_POSITIVE)
     }
 
     pub fn gains(&self, metric: &Metric, query: &[f32], case: &[f32]) -> Vec<f32> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Running, Signals};
+use super::{Outline, Running, Signals};
 use crate::{Aspect, Label, Problem, Schema, Value};
 
 /// Values beyond this many scale units grow only with the logarithm.
@@ -24,6 +24,10 @@ pub(crate) enum Source {
     Level(Label),
     /// Whether the attribute is missing, which can itself be a symptom.
     Gap,
+    /// Whether a text has this word, or a set or a sequence this item.
+    Mention(u64),
+    /// One of the figures that outline a series or a vector.
+    Figure(usize),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -39,7 +43,10 @@ pub(crate) struct Feature {
 impl Feature {
     /// Whether the feature has a size, rather than being a yes or no about a label.
     pub fn is_measured(&self) -> bool {
-        !matches!(self.source, Source::Level(_) | Source::Gap)
+        !matches!(
+            self.source,
+            Source::Level(_) | Source::Gap | Source::Mention(_)
+        )
     }
 
     pub fn standardise(&self, value: f32) -> f32 {
@@ -100,7 +107,7 @@ impl Features {
         });
         let moments = summary.as_ref().map_or(&[][..], |summary| &summary.moments);
 
-        let mut gaps = Vec::new();
+        let (mut gaps, mut outline) = (Vec::new(), (usize::MAX, None));
         let value = |(place, feature): (usize, &Feature)| {
             let attribute = &schema.attributes()[feature.attribute];
             let known = match &feature.source {
@@ -113,6 +120,12 @@ impl Features {
                     .label(attribute)
                     .map(|label| f32::from(label == level)),
                 Source::Gap => Some(f32::from(!problem.has(attribute))),
+                Source::Mention(_) | Source::Figure(_) => {
+                    if outline.0 != feature.attribute {
+                        outline = (feature.attribute, Outline::of(attribute, problem));
+                    }
+                    (outline.1.as_ref()).and_then(|outline| outline.read(&feature.source))
+                }
             };
             known.unwrap_or_else(|| {
                 gaps.push(place);

@@ -85,6 +85,7 @@ impl Learned {
             profile,
             parts,
             point,
+            forms: Vec::new(),
         }
     }
 

@@ -3,11 +3,15 @@
 mod codes;
 mod declared;
 mod features;
+mod forms;
 mod learned;
 pub(crate) mod maps;
+mod outline;
 mod scale;
+mod separation;
 mod signals;
 mod summary;
+mod terms;
 
 use precedent_index::{Metric, Norm};
 use serde::{Deserialize, Serialize};
@@ -15,11 +19,16 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::codes::Codes;
 pub(crate) use self::declared::Declared;
 pub(crate) use self::features::{Feature, Features, HAIR, Profile, Source};
+pub(crate) use self::forms::Forms;
 pub(crate) use self::learned::{Category, Learned};
 use self::maps::Head;
+pub(crate) use self::outline::Outline;
 pub(crate) use self::scale::Scale;
+pub(crate) use self::separation::separation;
 pub(crate) use self::signals::{Gauge, Signals};
 pub(crate) use self::summary::{Running, Summary};
+pub(crate) use self::terms::Terms;
+use crate::measure::Form;
 use crate::{Aspect, Problem, Reason, Schema};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -28,11 +37,13 @@ pub(crate) enum Measure {
     Learned(Learned),
 }
 
-/// Where problems lie, such that distance means dissimilarity.
+/// Where problems lie, such that distance means dissimilarity. A distance is that between two
+/// points, plus the terms.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Space {
     pub features: Features,
     pub measure: Measure,
+    pub terms: Terms,
 }
 
 /// A problem's place in a space.
@@ -41,6 +52,8 @@ pub(crate) struct Placed {
     /// What each feature adds to the coordinates of a learned head.
     parts: Vec<f32>,
     pub point: Vec<f32>,
+    /// The values that the terms compare.
+    pub forms: Vec<Form>,
 }
 
 /// A problem with its place.
@@ -55,33 +68,38 @@ impl Space {
     }
 
     pub fn place(&self, schema: &Schema, codes: &Codes, problem: &Problem) -> Placed {
-        match &self.measure {
+        let mut placed = match &self.measure {
             Measure::Declared(declared) => {
                 let profile = self.features.profile(schema, problem);
                 Placed {
                     point: declared.embed(schema, codes, problem, &profile),
                     profile,
                     parts: Vec::new(),
+                    forms: Vec::new(),
                 }
             }
             Measure::Learned(learned) => learned.embed((schema, &self.features), codes, problem),
-        }
+        };
+        placed.forms = self.terms.forms(schema, problem);
+        placed
     }
 
     /// The distance from `query` at which similarity reaches 0.
     pub fn whole(&self, query: &Placed) -> f32 {
-        match &self.measure {
+        let plain = match &self.measure {
             Measure::Declared(declared) => declared.whole(&query.point),
             Measure::Learned(learned) => learned.whole(&query.point),
-        }
+        };
+        plain + self.terms.whole(&query.forms)
     }
 
     /// About the distance from the middle of the cases to one of them.
     pub fn spread(&self) -> f32 {
-        match &self.measure {
+        let plain = match &self.measure {
             Measure::Declared(declared) => declared.spread(),
             Measure::Learned(learned) => learned.spread(),
-        }
+        };
+        plain + self.terms.spread()
     }
 
     /// Twice as far as the spread, beyond which no case is a precedent.
@@ -94,9 +112,13 @@ impl Space {
 
     /// The share of what the comparison rests on that a problem lacks.
     pub fn lacking(&self, query: &Placed) -> f32 {
-        match &self.measure {
-            Measure::Declared(declared) => declared.lacking(&query.point),
-            Measure::Learned(learned) => learned.lacking(&query.profile),
+        let (share, weight) = match &self.measure {
+            Measure::Declared(declared) => (declared.lacking(&query.point), declared.weight()),
+            Measure::Learned(learned) => (learned.lacking(&query.profile), learned.spread()),
+        };
+        match self.terms.lacking(&query.forms) {
+            Some((lacking, of)) => (share * weight + lacking) / (weight + of),
+            None => share,
         }
     }
 
@@ -138,9 +160,29 @@ impl Space {
     /// For each attribute and aspect, how much nearer it brings a case than one drawn at random.
     /// Agreement on what all cases share gains little, however similar it makes them.
     pub fn gains(&self, metric: &Metric, query: &Placed, case: &Placed) -> Vec<f32> {
-        match &self.measure {
+        let mut gains = match &self.measure {
             Measure::Declared(declared) => declared.gains(metric, &query.point, &case.point),
             Measure::Learned(learned) => learned.gains(&self.features, metric, query, case),
+        };
+        if let Measure::Declared(_) = self.measure {
+            gains.extend(self.terms.attributes().map(|_| 0.0));
+        }
+        let credit = |local, gain| gains[self.part_of(local)] += gain;
+        self.terms.credit(&query.forms, &case.forms, credit);
+        gains
+    }
+
+    /// The part that a local measure counts towards. A head may have a view of its attribute too.
+    fn part_of(&self, local: usize) -> usize {
+        match &self.measure {
+            Measure::Declared(declared) => declared.width() + local,
+            Measure::Learned(_) => {
+                let attribute = self.terms.attribute(local);
+                let mut groups = self.features.groups();
+                groups
+                    .position(|group| self.features.list[group.start].attribute == attribute)
+                    .expect("a feature for each attribute that is compared")
+            }
         }
     }
 
@@ -158,7 +200,10 @@ impl Space {
         let ahead = |a: &usize, b: &usize| telling(*b).total_cmp(&telling(*a)).then(a.cmp(b));
         let mut parts: Vec<usize> = (0..gains.len()).collect();
         if let Measure::Declared(declared) = &self.measure {
-            parts.retain(|&part| declared.compares(part, &query.1.point));
+            parts.retain(|&part| match part.checked_sub(declared.width()) {
+                Some(local) => !matches!(query.1.forms[local], Form::Missing),
+                None => declared.compares(part, &query.1.point),
+            });
         }
         if most < parts.len() {
             parts.select_nth_unstable_by(most, ahead);
@@ -169,7 +214,13 @@ impl Space {
         let whole = self.whole(query.1);
         let reason = |part: usize| {
             let (subject, base) = match &self.measure {
-                Measure::Declared(declared) => declared.base(part, &query.1.point),
+                Measure::Declared(declared) => match part.checked_sub(declared.width()) {
+                    Some(local) => (
+                        Subject::Attribute(self.terms.attribute(local)),
+                        self.terms.base(local, &query.1.forms),
+                    ),
+                    None => declared.base(part, &query.1.point),
+                },
                 Measure::Learned(learned) => learned.base(&self.features, part),
             };
             let (attribute, aspect) = match subject {

@@ -48,6 +48,7 @@ impl Serialize for Proposal {
             "contrast" if_some: answer.contrast.as_ref().map(|contrast| Named(schema, contrast)),
             "gaps" if_some: any(&event.gaps),
             "expected" if_some: any(&answer.expected),
+            "ask" if_some: &answer.ask,
             "withheld" if_some: answer.withheld(),
             "trace" if_some: any(answer.trace()).map(Shown),
             "plan" if_some: answer.plan().map(Shown),

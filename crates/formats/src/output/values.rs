@@ -18,6 +18,10 @@ impl<V: std::borrow::Borrow<Value>> Serialize for Scalar<V> {
             Value::Number(number) => number.serialize(serializer),
             Value::Boolean(flag) => flag.serialize(serializer),
             Value::Label(label) => label.serialize(serializer),
+            Value::Labels(labels) => labels.serialize(serializer),
+            Value::Numbers(numbers) => {
+                serializer.collect_seq(numbers.iter().map(|&number| Scalar(Value::Number(number))))
+            }
         }
     }
 }

@@ -46,6 +46,11 @@ pub fn proposal(proposal: &Proposal) -> pb::Proposal {
         warnings: cite(&answer.warnings),
         gaps: gaps.collect(),
         expected: answer.expected.iter().map(ToString::to_string).collect(),
+        ask: answer
+            .ask
+            .as_ref()
+            .map(ToString::to_string)
+            .unwrap_or_default(),
         novelty: answer.novelty,
         trace: answer.trace().iter().map(step).collect(),
         withheld: answer.withheld().unwrap_or_default().into(),
@@ -254,6 +259,12 @@ pub(super) fn value(value: &Value) -> prost_types::Value {
         Value::Number(number) => (*number).into(),
         Value::Boolean(flag) => (*flag).into(),
         Value::Label(label) => label.as_str().into(),
+        Value::Labels(labels) => {
+            Vec::from_iter(labels.iter().map(|label| label.as_str().into())).into()
+        }
+        Value::Numbers(numbers) => {
+            Vec::from_iter(numbers.iter().map(|&number| number.into())).into()
+        }
     }
 }
 

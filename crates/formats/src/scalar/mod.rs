@@ -1,5 +1,6 @@
 //! The rules that turn one loosely typed value into a typed one.
 
+mod list;
 pub(crate) mod number;
 pub(crate) mod text;
 pub(crate) mod time;
@@ -63,6 +64,10 @@ pub enum Unreadable {
     Expected(&'static str),
     #[error("is longer than {0} bytes")]
     TooLong(usize),
+    #[error("has more than {0} items")]
+    TooMany(usize),
+    #[error("does not have {0} numbers")]
+    Length(usize),
     #[error(
         "could have a decimal mark or a thousands separator; set `input.decimal_mark` to \"point\" or \"comma\""
     )]
@@ -90,7 +95,7 @@ impl From<Unreadable> for Flaw {
     fn from(why: Unreadable) -> Self {
         match why {
             Unreadable::NotFinite => Self::NotFinite,
-            Unreadable::TooLong(_) => Self::TooLong,
+            Unreadable::TooLong(_) | Unreadable::TooMany(_) => Self::TooLong,
             _ => Self::Invalid,
         }
     }
@@ -130,6 +135,10 @@ impl Notation {
             Kind::Boolean => boolean(raw)?.map(Value::Boolean),
             Kind::Category => category(raw)?.map(Value::Label),
             Kind::Ordered(levels) => level(levels, raw)?.map(Value::Label),
+            Kind::Text => spelling(raw, TEXT_BYTES)?.map(|text| Value::from(&*text)),
+            Kind::Set => list::labels(raw)?.map(Value::set),
+            Kind::Sequence => list::labels(raw)?.map(|labels| Value::Labels(labels.into())),
+            Kind::Series | Kind::Vector => self.numbers(raw)?,
         })
     }
 

@@ -36,6 +36,11 @@ impl Template<'_> {
                 Kind::Number => "type = \"number\"".to_owned(),
                 Kind::Boolean => "type = \"boolean\"".to_owned(),
                 Kind::Category => "type = \"category\"".to_owned(),
+                Kind::Text => "type = \"text\"".to_owned(),
+                Kind::Set => "type = \"set\"".to_owned(),
+                Kind::Sequence => "type = \"sequence\"".to_owned(),
+                Kind::Series => "type = \"series\"".to_owned(),
+                Kind::Vector => "type = \"vector\"".to_owned(),
                 Kind::Ordered(levels) => {
                     let levels = levels
                         .iter()

@@ -1,11 +1,16 @@
 //! Retrieve: the active cases, indexed under one model.
 
+mod ask;
+mod diverse;
+mod focus;
+
 use std::sync::Arc;
 
 use precedent_index::{Column, Index, Metric, Neighbour, Norm};
 
+pub use self::focus::{Filter, Focus, FocusError};
 use crate::digest::digest;
-use crate::similarity::{Codes, HAIR, Placed};
+use crate::similarity::{Codes, Forms, HAIR, Placed};
 use crate::{Case, CaseId, Kind, Label, Model, Problem, Schema, Value};
 
 /// Following more changes than this, and than a quarter of the index, is slower than rebuilding.
@@ -33,6 +38,9 @@ pub struct Retriever {
     model: Arc<Model>,
     codes: Codes,
     index: Index,
+    forms: Forms,
+    /// Which cases may be retrieved, if a query has narrowed them.
+    only: Option<Arc<dyn Fn(CaseId) -> bool + Send + Sync>>,
     /// The active corrections by their plain readings. Trees have steps, so problems a hair apart
     /// may be far apart in a learned space, and a correction must still reach them.
     corrections: Index,
@@ -86,6 +94,8 @@ impl Retriever {
             model,
             codes: Codes::default(),
             index: Index::new(metric.clone()),
+            forms: Forms::default(),
+            only: None,
             corrections: Index::new(Metric::new(Norm::Euclidean, readings)),
             diagnoses: imbl::HashMap::new(),
             next: CaseId(0),
@@ -140,6 +150,8 @@ impl Retriever {
         }
         self.next = CaseId(case.id.0 + 1);
         self.codes.admit(&self.schema, &case.problem);
+        let forms = self.model.space.terms.forms(&self.schema, &case.problem);
+        self.forms.insert(case.id, forms);
         if let Some(Value::Label(diagnosis)) = case.solution.get(self.schema.diagnosis()) {
             let fresh = Record {
                 first: case.id,
@@ -211,7 +223,10 @@ impl Retriever {
 
     /// The `k` nearest active cases that match on every must-match attribute. Ties go to the older.
     pub(crate) fn nearest(&self, query: &Query, k: usize) -> Vec<Neighbour> {
-        self.index.search(query.partition, &query.placed.point, k)
+        match self.only.is_none() && query.placed.forms.is_empty() {
+            true => self.index.search(query.partition, &query.placed.point, k),
+            false => self.nearest_where(query, k, |_| true),
+        }
     }
 
     pub(crate) fn nearest_where(
@@ -220,10 +235,46 @@ impl Retriever {
         k: usize,
         keep: impl Fn(CaseId) -> bool,
     ) -> Vec<Neighbour> {
-        self.index
-            .search_where(query.partition, &query.placed.point, k, |id| {
-                keep(CaseId(id))
-            })
+        let keep = |id| keep(CaseId(id)) && self.allows(CaseId(id));
+        self.search(&self.index, query, k, CaseId, keep)
+    }
+
+    fn allows(&self, id: CaseId) -> bool {
+        self.only.as_ref().is_none_or(|only| only(id))
+    }
+
+    /// Searches an index of some of these cases, whose ids `case` translates. The distance between
+    /// points rules cases out first, then the terms' bounds, and only the rest are measured.
+    pub(crate) fn search(
+        &self,
+        index: &Index,
+        query: &Query,
+        k: usize,
+        case: impl Fn(u64) -> CaseId,
+        keep: impl Fn(u64) -> bool,
+    ) -> Vec<Neighbour> {
+        let Query { partition, placed } = query;
+        if placed.forms.is_empty() {
+            return index.search_where(*partition, &placed.point, k, keep);
+        }
+        let scorer = self.model.space.terms.scorer(&placed.forms);
+        index.search_by(*partition, &placed.point, k, |near, worst| {
+            let forms = self.forms.get(case(near.id));
+            scorer.within(near.distance, forms, worst, || keep(near.id))
+        })
+    }
+
+    /// With no shortcut.
+    pub(crate) fn distance(&self, query: &Placed, case: &Placed) -> f32 {
+        let plain = self.index.metric().distance(&query.point, &case.point);
+        (self.model.space.terms).distance(plain, &query.forms, &case.forms)
+    }
+
+    /// Whether a case has next to nothing in common with the query by the measures that count most.
+    /// They stop at 0, so no distance would show that.
+    pub(crate) fn is_foreign(&self, query: &Query, id: CaseId) -> bool {
+        let forms = &query.placed.forms;
+        !forms.is_empty() && self.model.space.terms.is_foreign(forms, self.forms.get(id))
     }
 
     /// The corrected case that is practically this problem, if there is one.
@@ -239,7 +290,9 @@ impl Retriever {
         let (labels, readings) = self.plainly(problem);
         let mut close = self
             .corrections
-            .search(labels, &readings, CLOSE_CORRECTIONS);
+            .search_where(labels, &readings, CLOSE_CORRECTIONS, |id| {
+                self.allows(CaseId(id))
+            });
         close.retain(|neighbour| neighbour.distance <= HAIR * HAIR * readings.len() as f32);
         close.into_iter().find_map(|Neighbour { id, .. }| {
             let case = &cases[CaseId(id).place()];
@@ -251,7 +304,7 @@ impl Retriever {
                 .within_a_hair(&asked.profile, &ruled.profile);
             (applies && !case.evidence().warns()).then(|| Neighbour {
                 id,
-                distance: self.index.metric().distance(&asked.point, &ruled.point),
+                distance: self.distance(asked, &ruled),
             })
         })
     }
