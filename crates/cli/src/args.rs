@@ -7,7 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Parser, Subcommand};
 use jiff::tz::TimeZone;
 use precedent_core::Similarity;
-use precedent_formats::{DateOrder, DecimalMark, NumericTime};
+use precedent_formats::{DateOrder, DecimalMark, EventFormat, Format, NumericTime};
 use precedent_service::config::Config;
 
 /// Diagnoses fault events from the most similar past cases, and learns from feedback.
@@ -138,7 +138,7 @@ pub struct Demo {
 
 #[derive(clap::Args)]
 pub struct Init {
-    /// A CSV, xlsx or JSON Lines file of past cases
+    /// A CSV, xlsx, Parquet or JSON Lines file of past cases
     pub file: PathBuf,
     /// The columns to propose, such as a diagnosis and a remedy
     #[arg(long, required = true, value_delimiter = ',', value_name = "COL")]
@@ -192,10 +192,10 @@ where
 
 #[derive(clap::Args)]
 pub struct Source {
-    /// A CSV, xlsx or JSON Lines file, or - for standard input
+    /// A table, JSON Lines or a file of events, or - for standard input
     pub file: PathBuf,
     /// By default it is told from the file
-    #[arg(long, value_parser = ["csv", "tsv", "json", "jsonl"])]
+    #[arg(long, value_parser = PossibleValuesParser::new(Format::names()))]
     pub format: Option<String>,
 }
 
@@ -256,6 +256,9 @@ pub struct Serve {
     /// The topic of events
     #[arg(long, value_name = "TOPIC")]
     pub problems: Option<String>,
+    /// How the events are written [default: json]
+    #[arg(long, value_parser = one_of::<EventFormat>(EventFormat::NAMES))]
+    pub format: Option<EventFormat>,
     /// Share one case base with other nodes, through a journal on Kafka
     #[arg(long)]
     pub replicated: bool,
@@ -274,6 +277,7 @@ impl Serve {
     pub fn apply(self, config: &mut Config) {
         config.kafka.brokers = self.brokers.or(config.kafka.brokers.take());
         config.kafka.problems = self.problems.or(config.kafka.problems.take());
+        config.events.format = self.format.unwrap_or(config.events.format);
         config.server.grpc = self.listen_grpc.unwrap_or(config.server.grpc);
         config.server.http = self.listen_http.unwrap_or(config.server.http);
         config.kafka.replicated |= self.replicated;

@@ -146,6 +146,15 @@ pub enum Flaw {
     /// Not a value of the attribute's type.
     Invalid,
     TooLong,
+    /// Its producer flagged it as bad or uncertain.
+    BadQuality,
+    /// A value that stands for a fault, such as -9999.
+    Sentinel,
+    /// Outside the range that the sensor can measure.
+    OutOfRange,
+    /// The tag's latest value is too old.
+    Stale,
+    NeverReceived,
 }
 
 /// An attribute, or the time or asset, that counts as missing although a value was sent.
@@ -158,6 +167,8 @@ pub struct Gap {
 /// A problem as it arrived.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Event {
+    /// Its producer's name for it, if the feed has one.
+    pub id: Option<Box<str>>,
     pub asset: Option<Asset>,
     pub time: Option<Timestamp>,
     pub problem: Problem,
@@ -167,6 +178,7 @@ pub struct Event {
 impl From<Problem> for Event {
     fn from(problem: Problem) -> Self {
         Self {
+            id: None,
             asset: None,
             time: None,
             problem,

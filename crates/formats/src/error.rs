@@ -1,6 +1,6 @@
 use std::io;
 
-use crate::{DecodeError, Unreadable};
+use crate::{DecodeError, MessageError, Unreadable};
 
 /// Why a file, or one row of it, cannot be read.
 #[derive(Debug, thiserror::Error)]
@@ -9,6 +9,10 @@ pub enum FileError {
     Io(#[from] io::Error),
     #[error("the file cannot be read as an xlsx workbook: {0}")]
     Workbook(String),
+    #[error("the file cannot be read as Parquet: {0}")]
+    Parquet(String),
+    #[error("{0}")]
+    Registry(MessageError),
     #[error("the file holds no rows")]
     Empty,
     #[error(

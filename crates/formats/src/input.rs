@@ -4,8 +4,10 @@ use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString};
 
+use crate::{Feed, Literal, Sensor};
+
 /// Which columns or keys hold things other than attributes, and how to settle an ambiguity.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Input {
     /// Unset, `asset` serves unless the schema uses that name. Empty, nothing does.
@@ -21,6 +23,18 @@ pub struct Input {
     /// The zone of times that name none. Unset, it is UTC.
     #[serde(with = "jiff::fmt::serde::tz::optional")]
     pub time_zone: Option<TimeZone>,
+    /// Values that stand for a fault, in any attribute.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub sentinels: Vec<Literal>,
+    /// The quality flags that let a reading stand. Unset, they are the usual words.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub good_quality: Vec<Literal>,
+    /// From `[attributes]`, by name.
+    #[serde(skip)]
+    pub sensors: Vec<(String, Sensor)>,
+    /// From `[events]`.
+    #[serde(skip)]
+    pub feed: Feed,
 }
 
 /// How to read `03/04/2026`.

@@ -1,30 +1,61 @@
 //! A file or a pipe as UTF-8 bytes with line numbers.
 
+use std::fmt;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::Path;
+use std::str::FromStr;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use strum::{Display, EnumString, VariantNames};
 
-use crate::FileError;
 use crate::table::workbook;
+use crate::{EventFormat, FileError};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantNames)]
-#[strum(ascii_case_insensitive)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
-    /// A table whose cells are parted by commas, semicolons, tabs or bars, or an xlsx workbook.
-    #[strum(to_string = "csv", serialize = "tsv", serialize = "xlsx")]
+    /// A table: cells parted by commas, semicolons, tabs or bars, an xlsx workbook, or Parquet.
     Csv,
-    /// JSON Lines, an array of objects, or pretty-printed objects.
-    #[strum(to_string = "json", serialize = "jsonl", serialize = "ndjson")]
+    /// JSON Lines, an array of objects, or pretty-printed objects. Cases are flat objects, and
+    /// problems are written as the configured feed writes them.
     Json,
+    /// Messages: one a line, or a single one if the format is binary.
+    Events(EventFormat),
+}
+
+impl FromStr for Format {
+    type Err = strum::ParseError;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        match name.to_lowercase().as_str() {
+            "csv" | "tsv" | "xlsx" | "parquet" => Ok(Self::Csv),
+            "jsonl" | "ndjson" => Ok(Self::Json),
+            name => name.parse().map(Self::Events),
+        }
+    }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Csv => f.write_str("csv"),
+            Self::Json => f.write_str("jsonl"),
+            Self::Events(format) => format.fmt(f),
+        }
+    }
 }
 
 impl Format {
     pub fn of_path(path: &Path) -> Option<Self> {
-        let extension = path.extension()?.to_str()?;
-        let text = extension.eq_ignore_ascii_case("txt").then_some(Self::Csv);
-        extension.parse().ok().or(text)
+        match path.extension()?.to_str()?.to_lowercase().as_str() {
+            "txt" => Some(Self::Csv),
+            "json" => Some(Self::Json),
+            extension => extension.parse().ok(),
+        }
+    }
+
+    /// What `--format` accepts.
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        let files = ["csv", "tsv", "xlsx", "parquet", "jsonl"];
+        files.into_iter().chain(EventFormat::NAMES.iter().copied())
     }
 }
 

@@ -13,6 +13,7 @@ mod kafka;
 pub mod local;
 mod metrics;
 mod node;
+mod registry;
 mod replica;
 pub mod restore;
 mod serve;

@@ -146,6 +146,10 @@ declare! {
         "Times that the stream began again from its committed offsets after an error.";
     tombstones: Counter = "precedent_tombstones_total",
         "Records without a value, which are passed over.";
+    without_event: Counter = "precedent_records_without_event_total",
+        "Records that held no event, such as a delete or a keep-alive.";
+    registry_failures: Counter = "precedent_registry_failures_total",
+        "Times that the stream had to wait for the schema registry.";
     expired_records: Counter = "precedent_expired_records_total",
         "Records that left the topic's retention before they were read.";
     dead_letters: Counter by "reason" Rejection = "precedent_dead_letters_total",

@@ -253,7 +253,7 @@ fn redelivery_keeps_the_ids_and_teaches_nothing() {
 fn protobuf_in_and_out() {
     let kafka = Kafka::any();
     let (mut project, events) = connected(&kafka, 1);
-    project.set("kafka__format", "protobuf");
+    project.set("events__format", "protobuf");
     project.set("kafka__output", "protobuf");
     let named = pb::Event {
         asset: "pump-9".into(),

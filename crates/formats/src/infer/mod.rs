@@ -145,7 +145,7 @@ pub fn infer(
     let sheet = options.input.sheet.as_deref();
     let scan = match Source::open(source, format, sheet, |name| named.knows(name))? {
         (source, Format::Csv) => Scan::table(source, &named, &notation)?,
-        (source, Format::Json) => Scan::json(source, &named, &notation)?,
+        (source, _) => Scan::json(source, &named, &notation)?,
     };
     let mut inferred = Inferred {
         attributes: Vec::new(),

@@ -33,6 +33,7 @@ impl Serialize for Proposal {
         members! { map;
             "id": Id::Proposal(self.id),
             "ref": self.reference,
+            "event_id" if_some: &event.id,
             "asset": event.asset,
             "time": event.time,
             "journal_position": self.position,

@@ -33,6 +33,7 @@ pub fn proposal(proposal: &Proposal) -> pb::Proposal {
     pb::Proposal {
         id: Id::Proposal(proposal.id).to_string(),
         r#ref: proposal.reference.clone(),
+        event_id: event.id.as_deref().unwrap_or_default().into(),
         asset: asset(event.asset.as_ref()),
         time: event.time.map(timestamp),
         journal_position: proposal.position,

@@ -24,7 +24,7 @@ impl<'a> Reader<'a> {
             notation: &self.notation,
             want: self.want,
             strict: self.strict,
-            event: self.decoder.event_in(&self.notation),
+            event: EventBuilder::new(self.decoder, &self.notation),
             tally: &mut self.tally,
             line,
             solution: Solution::default(),
@@ -71,6 +71,11 @@ impl<'r> Draft<'r, '_> {
                 }
             }
         }
+    }
+
+    pub fn flag(&mut self, column: &'r Column) {
+        self.event.flag(column);
+        self.tally.see(column);
     }
 
     fn put_lesson(&mut self, column: &Column, raw: Raw) -> Option<Result<bool, Unreadable>> {

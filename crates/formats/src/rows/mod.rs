@@ -1,6 +1,7 @@
 //! Streaming a file's rows.
 
 mod draft;
+mod messages;
 mod object;
 mod tally;
 
@@ -9,14 +10,19 @@ use std::io::Read;
 use precedent_core::{FieldKind, Kind, Row, Schema};
 
 use self::draft::Reader;
+use self::messages::{Entries, Messages};
 pub(crate) use self::object::is_case;
 use self::object::{Copies, REPEATS};
 pub(crate) use self::tally::Count;
 use self::tally::Tally;
 use crate::decoder::{Column, Role};
+use crate::error::counted;
 use crate::source::Source;
 use crate::table::Table;
-use crate::{Decoder, FileError, Format, RECORD_BYTES, Raw, json};
+use crate::{Decoder, EventFormat, FileError, Format, RECORD_BYTES, Raw};
+
+/// A record's value grows when it is quoted, or written in base64.
+const RECORD_LINE_BYTES: usize = 2 * RECORD_BYTES;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Want {
@@ -29,7 +35,7 @@ pub enum Want {
 enum Records<'a> {
     /// With what each of the table's columns holds.
     Table(Box<Table<'a>>, Vec<Option<&'a Column>>),
-    Json(json::Records<'a>),
+    Messages(Messages<'a>),
 }
 
 /// A file's rows, each with its line. It ends after an error that is not [`FileError::is_row`].
@@ -51,19 +57,17 @@ pub fn read_rows<'a>(
     format: Option<Format>,
     want: Want,
 ) -> Result<Rows<'a>, FileError> {
-    let (source, format) = Source::open(source, format, decoder.sheet.as_deref(), |name| {
-        decoder.knows(name)
-    })?;
+    let opened = open(decoder, source, format, want)?;
     let mut reader = Reader {
         decoder,
         notation: decoder.notation.clone(),
         want,
-        strict: format == Format::Csv || want == Want::Cases,
+        strict: matches!(opened, Opened::Table(_)) || want == Want::Cases,
         tally: Tally::new(decoder, want),
     };
-    let records = match format {
-        Format::Csv => open_table(source, &mut reader)?,
-        Format::Json => Records::Json(json::Records::new(source, json_limit(decoder.schema()))),
+    let records = match opened {
+        Opened::Table(source) => open_table(source, &mut reader)?,
+        Opened::Entries(entries) => Records::Messages(Messages::new(entries)),
     };
     Ok(Rows {
         records,
@@ -72,6 +76,34 @@ pub fn read_rows<'a>(
         repeats: 0,
         finished: false,
     })
+}
+
+enum Opened<'a> {
+    Table(Source<'a>),
+    Entries(Entries<'a>),
+}
+
+fn open<'a>(
+    decoder: &Decoder,
+    bytes: impl Read + 'a,
+    format: Option<Format>,
+    want: Want,
+) -> Result<Opened<'a>, FileError> {
+    if let Some(Format::Events(format)) = format
+        && format.is_binary()
+    {
+        return Entries::binary(bytes, format).map(Opened::Entries);
+    }
+    let is_known = |name: &str| decoder.knows(name);
+    let (source, format) = Source::open(bytes, format, decoder.sheet.as_deref(), is_known)?;
+    let format = match format {
+        Format::Csv => return Ok(Opened::Table(source)),
+        Format::Json => (want == Want::Problems).then(|| decoder.format()),
+        Format::Events(format) => Some(format),
+    };
+    let is_plain = format == Some(EventFormat::Json) && decoder.mapping.is_plain;
+    let entries = Entries::lines(source, json_limit(decoder.schema()), format, is_plain);
+    Ok(Opened::Entries(entries))
 }
 
 /// An exported case may be as much larger than an event as its window needs.
@@ -132,7 +164,14 @@ impl Rows<'_> {
     pub fn notes(&self) -> Vec<String> {
         let skipped = match &self.records {
             Records::Table(table, _) => table.notes.clone(),
-            Records::Json(_) => Vec::new(),
+            Records::Messages(messages) => {
+                Vec::from_iter((messages.without_event > 0).then(|| {
+                    format!(
+                        "{} held no event",
+                        counted(messages.without_event, "message")
+                    )
+                }))
+            }
         };
         [skipped, self.reader.tally.notes()].concat()
     }
@@ -170,13 +209,7 @@ impl Rows<'_> {
 
     fn record(&mut self) -> Result<Option<(u64, Row, Copies)>, FileError> {
         match &mut self.records {
-            Records::Json(records) => {
-                let Some((line, bytes)) = records.read()? else {
-                    return Ok(None);
-                };
-                let (row, copies) = object::read(&mut self.reader, line, bytes)?;
-                Ok(Some((line, row, copies)))
-            }
+            Records::Messages(messages) => messages.read(&mut self.reader),
             Records::Table(table, columns) => {
                 let Some(record) = table.read()? else {
                     return Ok(None);

@@ -6,7 +6,7 @@ use precedent_core::{Event, Outcome, Row};
 
 use super::draft::{Draft, Reader};
 use crate::decoder::{ASSET, Column, Role, TIME};
-use crate::{DecodeError, Decoder, FileError, Raw, json};
+use crate::{DecodeError, Decoder, FileError, Raw, Record, json};
 
 /// The most rows that the counts of one file may add to its records.
 pub const REPEATS: u64 = 10_000_000;
@@ -45,10 +45,13 @@ impl Copies {
     }
 }
 
-pub fn read(reader: &mut Reader, line: u64, bytes: &[u8]) -> Result<(Row, Copies), FileError> {
+pub fn read(
+    reader: &mut Reader,
+    line: u64,
+    bytes: &[u8],
+    is_case: bool,
+) -> Result<(Row, Copies), FileError> {
     let malformed = |error| FileError::Record { line, error };
-    // Looking first also keeps a malformed record's values out of the tally.
-    let is_case = is_case(bytes).map_err(malformed)?;
     let mut draft = reader.draft(line);
     let (copies, earlier) = json::object(bytes, |parser| match is_case {
         true => case(&mut draft, parser),
@@ -58,16 +61,37 @@ pub fn read(reader: &mut Reader, line: u64, bytes: &[u8]) -> Result<(Row, Copies
     Ok((draft.finish(earlier)?, copies))
 }
 
-/// Whether the record has a `problem` object.
-pub fn is_case(bytes: &[u8]) -> Result<bool, DecodeError> {
-    let mut found = false;
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Shape {
+    /// It has a `problem` object.
+    Case,
+    /// A whole Kafka [`Record`].
+    Record,
+    Other,
+}
+
+/// Looking first also keeps a malformed object's values out of the tally.
+pub fn shape(bytes: &[u8]) -> Result<Shape, DecodeError> {
+    let (mut is_case, mut parts) = (false, Record::PARTS.map(|_| false));
     json::object(bytes, |parser| {
         json::members(parser, |name, parser| {
-            found |= name == "problem" && json::at_object(parser)?;
+            is_case |= name == "problem" && json::at_object(parser)?;
+            let name = name.strip_suffix("_base64").unwrap_or(name);
+            for (seen, part) in parts.iter_mut().zip(Record::PARTS) {
+                *seen |= name == part;
+            }
             Ok(parser.next_skip()?)
         })
     })?;
-    Ok(found)
+    Ok(match (is_case, parts.contains(&false)) {
+        (true, _) => Shape::Case,
+        (false, false) => Shape::Record,
+        (false, true) => Shape::Other,
+    })
+}
+
+pub fn is_case(bytes: &[u8]) -> Result<bool, DecodeError> {
+    Ok(shape(bytes)? == Shape::Case)
 }
 
 fn values(
@@ -77,7 +101,15 @@ fn values(
 ) -> Result<(), DecodeError> {
     json::members(parser, |name, parser| {
         match draft.decoder.column(name).filter(|column| belongs(column)) {
-            Some(column) => draft.put(column, json::scalar(parser)?),
+            Some(column) => draft.put(column, column.read(parser)?),
+            None if draft.decoder.is_parent(name) => {
+                let decoder = draft.decoder;
+                decoder.descend(name, parser, &mut |column, raw| {
+                    if belongs(column) {
+                        draft.put(column, raw);
+                    }
+                })?
+            }
             None => {
                 draft.tally.ignore(name);
                 parser.next_skip()?;

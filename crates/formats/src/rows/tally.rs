@@ -15,20 +15,20 @@ pub struct Count {
     /// The file has the column, if only with missing values.
     pub seen: bool,
     pub read: u64,
-    not_finite: u64,
+    sensor_faults: u64,
     unreadable: u64,
     first: Option<BadValue>,
 }
 
 impl Count {
     pub fn fail(&mut self, why: Unreadable, describe: impl FnOnce() -> BadValue) {
-        let is_first_unreadable = why != Unreadable::NotFinite && self.unreadable == 0;
+        let is_first_unreadable = !why.is_sensor_fault() && self.unreadable == 0;
         if self.first.is_none() || is_first_unreadable {
             self.first = Some(describe());
         }
-        match why {
-            Unreadable::NotFinite => self.not_finite += 1,
-            _ => self.unreadable += 1,
+        match why.is_sensor_fault() {
+            true => self.sensor_faults += 1,
+            false => self.unreadable += 1,
         }
     }
 
@@ -46,10 +46,14 @@ impl Count {
 
     fn note(&self) -> Option<String> {
         let first = self.first.as_ref()?;
-        let values = counted(self.unreadable + self.not_finite, "value");
+        let values = counted(self.unreadable + self.sensor_faults, "value");
         Some(format!(
-            "{values} of `{}` could not be read, as at {first}",
-            first.column
+            "{values} of `{}` could not be {}, as at {first}",
+            first.column,
+            match first.why {
+                Unreadable::Sentinel | Unreadable::OutOfRange | Unreadable::BadQuality => "used",
+                _ => "read",
+            }
         ))
     }
 }

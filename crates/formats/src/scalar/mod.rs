@@ -80,9 +80,23 @@ pub enum Unreadable {
         "could be a spreadsheet's day number or a count of seconds; set `input.numeric_time` to \"spreadsheet\" or \"unix\""
     )]
     NumericTime,
+    #[error("is a sentinel")]
+    Sentinel,
+    #[error("is outside the valid range")]
+    OutOfRange,
+    #[error("flags a reading as bad; if it is good, list it in `input.good_quality`")]
+    BadQuality,
 }
 
 impl Unreadable {
+    /// Whether this is a sensor's way to say "no reading", and so no fault of the file.
+    pub(crate) fn is_sensor_fault(self) -> bool {
+        matches!(
+            self,
+            Self::NotFinite | Self::Sentinel | Self::OutOfRange | Self::BadQuality
+        )
+    }
+
     pub(crate) fn is_ambiguous(self) -> bool {
         matches!(
             self,
@@ -96,6 +110,9 @@ impl From<Unreadable> for Flaw {
         match why {
             Unreadable::NotFinite => Self::NotFinite,
             Unreadable::TooLong(_) | Unreadable::TooMany(_) => Self::TooLong,
+            Unreadable::Sentinel => Self::Sentinel,
+            Unreadable::OutOfRange => Self::OutOfRange,
+            Unreadable::BadQuality => Self::BadQuality,
             _ => Self::Invalid,
         }
     }

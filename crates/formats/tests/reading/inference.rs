@@ -122,9 +122,12 @@ fn a_table_and_its_json_give_the_same_schema() {
             fields,
             [("Fault", FieldKind::Category), ("Remedy", FieldKind::Text)]
         );
+        let json = |input: &Input| serde_json::to_value(input).unwrap();
         assert_eq!(
-            inferred.input,
-            input(r#"{"asset":"Asset","time":"Time","outcome":"Outcome"}"#)
+            json(&inferred.input),
+            json(&input(
+                r#"{"asset":"Asset","time":"Time","outcome":"Outcome"}"#
+            ))
         );
         assert_eq!(inferred.rows, 3);
     }

@@ -91,6 +91,7 @@ impl Config {
         };
         adjust(&mut config);
         config.check(&mut faults);
+        config.complete_input(purpose, &mut faults);
         if purpose == Purpose::Serving {
             config.secure(&mut faults);
         }

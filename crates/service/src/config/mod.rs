@@ -1,6 +1,7 @@
 //! `precedent.toml`, with overrides from the environment.
 
 mod check;
+mod feed;
 mod load;
 mod properties;
 mod server;
@@ -11,10 +12,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use bytesize::ByteSize;
+pub use feed::RegistryConfig;
 use indexmap::IndexMap;
 pub use load::{Fault, Faults, Purpose};
 use precedent_core::{FieldKind, Similarity};
-use precedent_formats::Input;
+use precedent_formats::{Feed, Input, Literal};
 use precedent_store::Retention;
 pub use properties::Properties;
 use serde::Deserialize;
@@ -30,6 +32,8 @@ pub struct Config {
     pub revision: u32,
     pub store: Option<PathBuf>,
     pub input: Input,
+    pub events: Feed,
+    pub registry: Option<RegistryConfig>,
     pub attributes: IndexMap<String, AttributeConfig>,
     pub solution: IndexMap<String, FieldConfig>,
     pub window: WindowConfig,
@@ -77,6 +81,12 @@ pub struct AttributeConfig {
     pub must_match: bool,
     pub unit: Option<String>,
     pub scale: Option<f64>,
+    /// The least and the greatest reading that the sensor can give.
+    pub valid: Option<Vec<f64>>,
+    #[serde(default)]
+    pub sentinels: Vec<Literal>,
+    /// The column or field that holds its quality flag.
+    pub quality: Option<String>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -196,7 +206,6 @@ pub struct KafkaConfig {
     pub group: Option<String>,
     /// Whether the journal is a topic that several nodes share.
     pub replicated: bool,
-    pub format: Encoding,
     pub output: Encoding,
     /// For the problems and proposals topics, if they have to be created.
     pub partitions: u16,
@@ -215,7 +224,6 @@ impl Default for KafkaConfig {
             problems: None,
             group: None,
             replicated: false,
-            format: Encoding::Json,
             output: Encoding::Json,
             partitions: 6,
             properties: Properties::default(),

@@ -1,44 +1,48 @@
-//! From records to questions, advancing each asset's window on the way.
+//! From records to questions. A record holds any number of events.
 
+use std::panic::catch_unwind;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
-use jiff::Timestamp;
-use precedent_core::{Asset, Event, limits};
-use precedent_formats::{DecodeError, protobuf};
-use precedent_store::StoreError;
+use precedent_formats::{Headers, Message, MessageError};
+use rdkafka::message::Headers as _;
 use tokio::sync::mpsc;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
 
 use super::Stream;
 use super::batch::{Batch, Fate, Record, Run};
-use crate::config::Encoding;
 use crate::error::{Error, Result};
 use crate::metrics::{METRICS, Stage};
 use crate::node::{Question, View};
 use crate::work::blocking;
 
-const RETRY: Duration = Duration::from_millis(200);
+const FIRST_RETRY: Duration = Duration::from_millis(100);
+const LONGEST_RETRY: Duration = Duration::from_secs(3);
 
 pub(super) async fn run(
     stream: Arc<Stream>,
     mut read: mpsc::Receiver<Batch>,
     next: mpsc::Sender<(Batch, Vec<Question>)>,
 ) -> Result<()> {
-    while let Some(mut batch) = Stage::Decode.next(&mut read).await {
-        let stream = stream.clone();
-        let decoded = blocking(move || {
-            let (began, view) = (Instant::now(), stream.node.view());
-            let mut questions = Vec::with_capacity(batch.len());
-            for run in &mut batch.runs {
-                stream.decode_run(&view, run, &mut questions)?;
-            }
-            Stage::Decode.finished(batch.len(), began);
-            Ok::<_, Error>((batch, questions))
-        });
-        if next.send(decoded.await?).await.is_err() {
+    while let Some(batch) = Stage::Decode.next(&mut read).await {
+        let questions = Vec::with_capacity(batch.len());
+        let (mut work, mut retry) = ((batch, questions), FIRST_RETRY);
+        // The partitions wait for the registry in order, and the intake pauses meanwhile.
+        loop {
+            let (stream, is_stopping) = (stream.clone(), read.is_closed());
+            let outage;
+            (work, outage) = blocking(move || {
+                let outage = stream.decode(&mut work.0, &mut work.1, is_stopping)?;
+                Ok::<_, Error>((work, outage))
+            })
+            .await?;
+            let Some(error) = outage else { break };
+            METRICS.registry_failures.increment(1);
+            tracing::warn!(%error, "waiting to decode");
+            tokio::time::sleep(retry).await;
+            retry = LONGEST_RETRY.min(2 * retry);
+        }
+        if next.send(work).await.is_err() {
             break;
         }
     }
@@ -46,86 +50,98 @@ pub(super) async fn run(
 }
 
 impl Stream {
-    fn decode_run(&self, view: &View, run: &mut Run, questions: &mut Vec<Question>) -> Result<()> {
-        if run.lease.has_ended() {
-            return Ok(());
-        }
-        let mut trails = run.lease.trails.lock();
-        if trails.is_none() && view.snapshot.schema().window.is_some() {
-            match self.load_windows(&run.lease) {
-                Ok(loaded) => *trails = Some(loaded),
-                Err(
-                    error @ (Error::Kafka(_) | Error::Store(StoreError::Io(_) | StoreError::Full)),
-                ) => {
-                    tracing::warn!(%error, partition = run.lease.partition, "cannot load the windows yet");
-                    std::thread::sleep(RETRY);
-                    run.lease.abandon();
-                    return Ok(());
-                }
-                Err(error) => return Err(error),
+    /// Decodes what is left of a batch, and returns the outage that cut it short, if any.
+    fn decode(
+        &self,
+        batch: &mut Batch,
+        questions: &mut Vec<Question>,
+        is_stopping: bool,
+    ) -> Result<Option<MessageError>> {
+        let (began, view) = (Instant::now(), self.node.view());
+        for run in batch.runs.iter_mut().filter(|run| !run.lease.has_ended()) {
+            match self.decode_run(&view, run, questions)? {
+                // Its offsets stay uncommitted, so it is read again after the restart.
+                Some(_) if is_stopping => run.lease.abandon(),
+                Some(outage) => return Ok(Some(outage)),
+                None => {}
             }
         }
-        let topic = xxh3_64(self.topics.problems.as_bytes());
-        for record in &mut run.records {
-            record.fate = Fate::PassedOver;
-            if run
-                .lease
-                .resume
-                .get()
-                .is_some_and(|&resume| record.offset < resume)
-            {
-                continue;
-            }
-            let Some(value) = &record.value else {
-                METRICS.tombstones.increment(1);
-                continue;
-            };
-            let mut event = match self.decode(view, value) {
-                Ok(event) => event,
-                Err(error) => {
-                    record.fate = Fate::Rejected(error.reason(), error.to_string());
-                    continue;
-                }
-            };
-            event.asset = event.asset.or_else(|| asset(record.key.as_deref()?));
-            event.time = event
-                .time
-                .or_else(|| Timestamp::from_millisecond(record.timestamp?).ok());
-            if let (Some(trails), Some(asset)) = (trails.as_mut(), event.asset.clone()) {
-                let forgotten = trails.observe(&view.snapshot, &mut event, record.offset as u64);
-                run.windows.extend(forgotten.map(|asset| (asset, None)));
-                let log = trails.log(&asset).cloned();
-                run.windows.insert(asset, log);
-            }
-            record.fate = Fate::Asked(1);
-            let id = proposal_id(topic, run.lease.partition, record);
-            questions.push(Question { id, event });
-        }
-        Ok(())
+        Stage::Decode.finished(batch.len(), began);
+        Ok(None)
     }
 
-    fn decode(&self, view: &View, value: &[u8]) -> Result<Event, DecodeError> {
-        match self.node.config.kafka.format {
-            Encoding::Json => view.decoder.json(value),
-            Encoding::Protobuf => protobuf::decode_event(&view.decoder, value),
+    fn decode_run(
+        &self,
+        view: &View,
+        run: &mut Run,
+        questions: &mut Vec<Question>,
+    ) -> Result<Option<MessageError>> {
+        let Some(mut follower) = self.follow(&run.lease, view)? else {
+            return Ok(None);
+        };
+        let (topic, partition) = (self.topics.problems.as_str(), run.lease.partition);
+        let (seed, mut events) = (xxh3_64(topic.as_bytes()), Vec::new());
+        let is_undecoded = |record: &&mut Record| matches!(record.fate, Fate::Undecoded);
+        for record in run.records.iter_mut().filter(is_undecoded) {
+            if follower.has_seen(record.offset) {
+                record.fate = Fate::PassedOver;
+                continue;
+            }
+            let Some(message) = record.message(topic) else {
+                METRICS.tombstones.increment(1);
+                record.fate = Fate::PassedOver;
+                continue;
+            };
+            record.fate = match view.decoder.events(&message, &mut events) {
+                Ok(()) => {
+                    if events.is_empty() {
+                        METRICS.without_event.increment(1);
+                    }
+                    follower.observe(&mut events, record.offset, &mut run.windows);
+                    Fate::Asked(events.len())
+                }
+                Err(MessageError::Rejected(error)) => {
+                    Fate::Rejected(error.reason(), error.to_string())
+                }
+                Err(outage) => return Ok(Some(outage)),
+            };
+            for (place, event) in (0..).zip(events.drain(..)) {
+                let id = proposal_id(seed, partition, record, place);
+                questions.push(Question { id, event });
+            }
         }
+        Ok(None)
     }
 }
 
-/// A binary key is written in base64, which keeps different keys apart.
-fn asset(key: &[u8]) -> Option<Asset> {
-    if !(1..=limits::NAME_BYTES).contains(&key.len()) {
-        return None;
+impl Record {
+    fn message<'a>(&'a self, topic: &'a str) -> Option<Message<'a>> {
+        Some(Message {
+            topic,
+            key: self.key.as_deref(),
+            headers: self,
+            value: self.value.as_deref()?,
+            timestamp: self.timestamp,
+        })
     }
-    Some(Asset::from_utf8(key).unwrap_or_else(|_| BASE64_STANDARD.encode(key).into()))
+}
+
+impl Headers for Record {
+    fn last(&self, name: &str) -> Option<&[u8]> {
+        let headers = self.headers.as_ref()?;
+        // rdkafka panics on a header whose name is not UTF-8.
+        let mut all = (0..headers.count()).filter_map(|at| catch_unwind(|| headers.get(at)).ok());
+        all.rfind(|header| header.key == name)?.value
+    }
 }
 
 /// The same on every redelivery. The timestamp tells a recreated topic's records from the old.
-fn proposal_id(topic: u64, partition: i32, record: &Record) -> u128 {
-    let place = [
+fn proposal_id(topic: u64, partition: i32, record: &Record, place: i64) -> u128 {
+    let origin = [
         partition.into(),
         record.offset,
         record.timestamp.unwrap_or(-1),
+        place,
     ];
-    xxh3_128_with_seed(place.map(i64::to_le_bytes).as_flattened(), topic)
+    xxh3_128_with_seed(origin.map(i64::to_le_bytes).as_flattened(), topic)
 }

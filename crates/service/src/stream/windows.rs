@@ -1,16 +1,89 @@
 //! Loading and saving a partition's windows: in the store alone, or on Kafka among replicas.
 
-use precedent_core::Trails;
-use precedent_store::{Checkpoint, Mark};
+use std::collections::HashMap;
+use std::time::Duration;
+
+use parking_lot::MutexGuard;
+use precedent_core::{Asset, Event, Snapshot, Trails, Window};
+use precedent_formats::MESSAGE_EVENTS;
+use precedent_store::{Checkpoint, Mark, StoreError};
 
 use super::Stream;
 use super::lease::Lease;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::kafka::StatePartition;
+use crate::node::View;
+
+const RETRY: Duration = Duration::from_millis(200);
+
+/// A partition's assets, held while one run of its records is decoded.
+pub(super) struct Follower<'a> {
+    lease: &'a Lease,
+    snapshot: &'a Snapshot,
+    trails: MutexGuard<'a, Option<Trails>>,
+}
+
+impl Follower<'_> {
+    /// Whether the record is in the windows already.
+    pub fn has_seen(&self, offset: i64) -> bool {
+        self.lease
+            .resume
+            .get()
+            .is_some_and(|&resume| offset < resume)
+    }
+
+    /// Gives one record's events their windows, and notes those in `changed`.
+    pub fn observe(
+        &mut self,
+        events: &mut [Event],
+        offset: i64,
+        changed: &mut HashMap<Asset, Option<Window>>,
+    ) {
+        let Some(trails) = self.trails.as_mut() else {
+            return;
+        };
+        for (sequence, event) in (offset as u64 * MESSAGE_EVENTS as u64..).zip(events) {
+            let Some(asset) = event.asset.clone() else {
+                continue;
+            };
+            let forgotten = trails.observe(self.snapshot, event, sequence);
+            changed.extend(forgotten.map(|asset| (asset, None)));
+            let log = trails.log(&asset).cloned();
+            changed.insert(asset, log);
+        }
+    }
+}
 
 impl Stream {
-    /// Blocks.
-    pub(super) fn load_windows(&self, lease: &Lease) -> Result<Trails> {
+    /// Blocks. If the windows cannot be loaded yet, the lease is abandoned, to be read again.
+    pub(super) fn follow<'a>(
+        &self,
+        lease: &'a Lease,
+        view: &'a View,
+    ) -> Result<Option<Follower<'a>>> {
+        let (snapshot, mut trails) = (&view.snapshot, lease.trails.lock());
+        if trails.is_none() && snapshot.schema().window.is_some() {
+            match self.load_windows(lease) {
+                Ok(loaded) => *trails = Some(loaded),
+                Err(
+                    error @ (Error::Kafka(_) | Error::Store(StoreError::Io(_) | StoreError::Full)),
+                ) => {
+                    tracing::warn!(%error, partition = lease.partition, "cannot load the windows yet");
+                    std::thread::sleep(RETRY);
+                    lease.abandon();
+                    return Ok(None);
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(Some(Follower {
+            lease,
+            snapshot,
+            trails,
+        }))
+    }
+
+    fn load_windows(&self, lease: &Lease) -> Result<Trails> {
         let (config, checkpoints) = (&self.node.config, &self.node.store.checkpoints);
         let checkpoint = if config.kafka.replicated {
             // Only a member of the group's current generation can commit, so a replica that was

@@ -1,51 +1,19 @@
 //! From named values to an [`Event`].
 
+mod builder;
+mod rejection;
+
 use std::sync::Arc;
 
-use foldhash::HashMap;
-use precedent_core::{Attribute, Event, Flaw, Gap, Kind, Label, Problem, Reading, Schema, Window};
-use strum::{EnumIter, IntoStaticStr};
+use foldhash::{HashMap, HashSet};
+use jiter::{Jiter, JiterError, Peek};
+use precedent_core::{Attribute, Event, Kind, Label, Reading, Schema, Window};
 
-use crate::scalar::{self, Notation, Unreadable, text};
-use crate::{Input, RECORD_BYTES, Raw, json};
-
-/// Why a record is no event at all. A bad value in a good record is a [`Gap`] instead.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum DecodeError {
-    #[error("the record is malformed: {0}")]
-    Malformed(String),
-    #[error("the record is not a JSON object")]
-    NotAnObject,
-    #[error("the record has {bytes} bytes, and the limit is {limit}")]
-    TooLarge { bytes: usize, limit: usize },
-}
-
-/// The kind of a [`DecodeError`], which labels metrics and dead letters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumIter, IntoStaticStr)]
-#[strum(serialize_all = "snake_case")]
-pub enum Rejection {
-    Malformed,
-    NotAnObject,
-    TooLarge,
-}
-
-impl DecodeError {
-    pub fn reason(&self) -> Rejection {
-        match self {
-            Self::Malformed(_) => Rejection::Malformed,
-            Self::NotAnObject => Rejection::NotAnObject,
-            Self::TooLarge { .. } => Rejection::TooLarge,
-        }
-    }
-
-    pub(crate) fn check_size(record: &[u8]) -> Result<(), Self> {
-        let (bytes, limit) = (record.len(), RECORD_BYTES);
-        if bytes > limit {
-            return Err(Self::TooLarge { bytes, limit });
-        }
-        Ok(())
-    }
-}
+pub use self::builder::EventBuilder;
+pub use self::rejection::{DecodeError, Rejection};
+use crate::events::Mapping;
+use crate::scalar::{Notation, text};
+use crate::{Input, Literal, Raw, Sensor, json};
 
 /// What a column or key is for, beside or instead of being an attribute.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,6 +38,11 @@ pub(crate) struct Column {
     pub role: Option<Role>,
     /// It has its role by default, so a source may well mean something else by the name.
     pub assumed: bool,
+    /// It takes an array, which it is given as JSON text.
+    pub is_list: bool,
+    sensor: Option<Box<Sensor>>,
+    /// The ids of the columns whose quality flag this is.
+    flags: Vec<usize>,
 }
 
 /// The ids of two columns that no name leads to, for formats with a fixed place for each.
@@ -85,7 +58,21 @@ impl Column {
             plain_number: None,
             role,
             assumed: role.is_some(),
+            is_list: false,
+            sensor: None,
+            flags: Vec::new(),
         }
+    }
+
+    /// Consumes this column's value.
+    #[inline]
+    pub fn read<'p>(&self, parser: &'p mut Jiter) -> Result<Raw<'p>, JiterError> {
+        if !self.is_list || parser.peek()? != Peek::Array {
+            return json::scalar(parser);
+        }
+        let start = parser.current_index();
+        parser.next_skip()?;
+        Ok(str::from_utf8(parser.slice_to_current(start)).map_or(Raw::Other, Raw::Text))
     }
 }
 
@@ -97,7 +84,11 @@ pub struct Decoder {
     /// Most sources spell names as the schema does, and are spared the case folding.
     by_spelling: HashMap<Box<str>, usize>,
     by_name: HashMap<Label, usize>,
+    /// `motor`, if `motor.current` is a name, which a nested object may then hold.
+    parents: HashSet<Label>,
     pub(crate) notation: Notation,
+    pub(crate) good_quality: Vec<Literal>,
+    pub(crate) mapping: Mapping,
     pub(crate) sheet: Option<String>,
 }
 
@@ -111,11 +102,15 @@ impl Decoder {
             ],
             by_spelling: HashMap::default(),
             by_name: HashMap::default(),
+            parents: HashSet::default(),
             notation: input.into(),
+            good_quality: input.good_quality.clone(),
+            mapping: Mapping::default(),
             sheet: input.sheet.clone(),
         };
         for (index, attribute) in schema.attributes().iter().enumerate() {
-            decoder.declare(attribute.name.as_str()).attribute = Some(index);
+            let column = decoder.declare(attribute.name.as_str());
+            (column.attribute, column.is_list) = (Some(index), attribute.kind.is_list());
         }
         for (index, field) in schema.fields().iter().enumerate() {
             decoder.declare(field.name.as_str()).role = Some(Role::Field(index));
@@ -136,20 +131,41 @@ impl Decoder {
                 (column.role, column.assumed) = (Some(role), true);
             }
         }
-        for column in decoder
-            .columns
-            .iter_mut()
-            .filter(|column| column.role.is_none())
-        {
+        decoder.declare_sensors(input);
+        let is_plain =
+            |c: &&mut Column| c.role.is_none() && c.sensor.is_none() && c.flags.is_empty();
+        for column in decoder.columns.iter_mut().filter(is_plain) {
             let attribute = column.attribute.map(|index| &schema.attributes()[index]);
             column.plain_number = attribute
                 .filter(|a| a.kind == Kind::Number)
                 .map(Attribute::slot);
         }
+        decoder.mapping = Mapping::new(&decoder, &input.feed);
         decoder
     }
 
+    fn declare_sensors(&mut self, input: &Input) {
+        let mut sensors = vec![Sensor::default(); self.columns.len()];
+        for (name, sensor) in &input.sensors {
+            if let Some(column) = self.column(name) {
+                sensors[column.id].clone_from(sensor);
+            }
+        }
+        for (id, mut sensor) in sensors.into_iter().enumerate() {
+            if self.columns[id].attribute.is_none() {
+                continue;
+            }
+            if let Some(flag) = sensor.quality.take() {
+                self.declare(&flag).flags.push(id);
+            }
+            sensor.sentinels.extend_from_slice(&input.sentinels);
+            self.columns[id].sensor = (sensor != Sensor::default()).then(|| sensor.into());
+        }
+    }
+
     fn declare(&mut self, name: &str) -> &mut Column {
+        let parents = name.match_indices('.').map(|(dot, _)| &name[..dot]);
+        self.parents.extend(parents.map(text::name));
         let next = self.columns.len();
         let id = *self.by_name.entry(text::name(name)).or_insert(next);
         self.by_spelling.insert(name.into(), id);
@@ -185,18 +201,34 @@ impl Decoder {
         self.by_name.get(&text::name(name))
     }
 
-    /// Starts an event with every value missing.
-    pub fn event(&self) -> EventBuilder<'_> {
-        self.event_in(&self.notation)
+    pub(crate) fn is_parent(&self, name: &str) -> bool {
+        !self.parents.is_empty() && self.parents.contains(&text::name(name))
     }
 
-    pub(crate) fn event_in<'a>(&'a self, notation: &'a Notation) -> EventBuilder<'a> {
-        EventBuilder {
-            decoder: self,
-            notation,
-            event: Problem::new(&self.schema).into(),
-            flaws: Vec::new(),
+    /// Consumes the value of `parent`, and gives `put` the columns that are nested in it.
+    pub(crate) fn descend<'a>(
+        &'a self,
+        parent: &str,
+        parser: &mut Jiter,
+        put: &mut dyn FnMut(&'a Column, Raw),
+    ) -> Result<(), DecodeError> {
+        if !json::at_object(parser)? {
+            return Ok(parser.next_skip()?);
         }
+        json::members(parser, |name, parser| {
+            let path = format!("{parent}.{name}");
+            match self.column(&path) {
+                Some(column) => put(column, column.read(parser)?),
+                None if self.is_parent(&path) => self.descend(&path, parser, put)?,
+                None => parser.next_skip()?,
+            }
+            Ok(())
+        })
+    }
+
+    /// Starts an event with every value missing.
+    pub fn event(&self) -> EventBuilder<'_> {
+        EventBuilder::new(self, &self.notation)
     }
 
     /// Reads one flat JSON object keyed by attribute name.
@@ -208,7 +240,13 @@ impl Decoder {
             while let Some(name) = key {
                 match self.column(name) {
                     // The event lists what could not be read.
-                    Some(column) => _ = event.put(column, json::scalar(parser)?),
+                    Some(column) => _ = event.put(column, column.read(parser)?),
+                    None if self.is_parent(name) => {
+                        let parent = String::from(name);
+                        self.descend(&parent, parser, &mut |column, raw| {
+                            _ = event.put(column, raw)
+                        })?
+                    }
                     None => parser.next_skip()?,
                 }
                 key = parser.next_key()?;
@@ -233,78 +271,4 @@ impl Decoder {
         window.push(Reading::of(event, sequence), spec.readings);
         event.problem.window = window.in_order_of_time();
     }
-}
-
-/// An event under construction. Of two usable values for one name, the later counts.
-#[derive(Debug)]
-pub struct EventBuilder<'a> {
-    decoder: &'a Decoder,
-    notation: &'a Notation,
-    event: Event,
-    flaws: Vec<(&'a Label, Flaw)>,
-}
-
-impl<'a> EventBuilder<'a> {
-    /// Returns false if `name` is not an attribute, the asset or the time.
-    pub fn set(&mut self, name: &str, raw: Raw) -> bool {
-        self.decoder.column(name).is_some_and(|column| {
-            _ = self.put(column, raw);
-            column.attribute.is_some() || matches!(column.role, Some(Role::Asset | Role::Time))
-        })
-    }
-
-    /// Sets the asset, whatever the configuration calls it.
-    pub fn set_asset(&mut self, raw: Raw) {
-        _ = self.put(&self.decoder.columns[ASSET], raw);
-    }
-
-    /// Sets the time, whatever the configuration calls it.
-    pub fn set_time(&mut self, raw: Raw) {
-        _ = self.put(&self.decoder.columns[TIME], raw);
-    }
-
-    /// Returns whether there was a value. An error is also kept as a gap.
-    #[inline]
-    pub(crate) fn put(&mut self, column: &'a Column, raw: Raw) -> Result<bool, Unreadable> {
-        if let (Some(slot), Raw::Number(number)) = (column.plain_number, raw)
-            && number.is_finite()
-        {
-            self.event.problem.numbers_mut()[slot] = number;
-            return Ok(true);
-        }
-        let stored = self.store(column, raw);
-        stored.inspect_err(|&why| self.flaws.push((&column.name, why.into())))
-    }
-
-    fn store(&mut self, column: &Column, raw: Raw) -> Result<bool, Unreadable> {
-        let mut present = false;
-        if let Some(index) = column.attribute {
-            let attribute = &self.decoder.schema.attributes()[index];
-            if let Some(value) = self.notation.attribute(&attribute.kind, raw)? {
-                self.event.problem.set(attribute, value);
-                present = true;
-            }
-        }
-        Ok(match column.role {
-            Some(Role::Asset) => replace(&mut self.event.asset, scalar::asset(raw)?),
-            Some(Role::Time) => replace(&mut self.event.time, self.notation.time(raw)?),
-            _ => present,
-        })
-    }
-
-    /// Gaps come in order of name, so that the order of keys or columns leaves no trace.
-    pub fn finish(mut self) -> Event {
-        self.flaws.sort_by_key(|&(name, _)| name);
-        self.flaws.dedup_by_key(|&mut (name, _)| name);
-        let gaps = self.flaws.into_iter().map(|(name, reason)| Gap {
-            attribute: name.clone(),
-            reason,
-        });
-        self.event.gaps.extend(gaps);
-        self.event
-    }
-}
-
-fn replace<T>(slot: &mut Option<T>, value: Option<T>) -> bool {
-    value.map(|value| slot.insert(value)).is_some()
 }
