@@ -4,6 +4,7 @@
 //! cluster, or the broker that `KAFKA_BROKERS` names.
 
 mod broker;
+mod http;
 mod kafka;
 mod messages;
 mod project;

@@ -22,7 +22,7 @@ pub struct Server {
 }
 
 impl Server {
-    pub(crate) fn start(mut command: Command) -> Self {
+    pub fn start(mut command: Command) -> Self {
         let mut child = command
             .env("PRECEDENT__LOG__FORMAT", "json")
             .stderr(Stdio::piped())

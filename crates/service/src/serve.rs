@@ -60,8 +60,10 @@ impl Service {
         let probes_at = probes
             .as_ref()
             .map(|listener| tracing::field::display(listener.address));
-        for listener in probes.into_iter().chain([web]) {
-            let routes = http::routes(&listener, readiness.clone());
+        let gateway = Arc::new(http::Gateway::default());
+        let site = http::site(&web, &config, readiness.clone(), gateway.clone());
+        let probes = probes.map(|listener| (http::probes(&listener, readiness.clone()), listener));
+        for (routes, listener) in probes.into_iter().chain([(site, web)]) {
             service
                 .support
                 .spawn(listener.serve(routes, CancellationToken::new()));
@@ -69,7 +71,7 @@ impl Service {
         service.support.spawn(metrics::upkeep());
 
         let node = service.open(config).await?;
-        service.serve_api(&node, api).await?;
+        service.serve_api(&node, api, gateway).await?;
         service.support.spawn(node.clone().keep_merging());
         if node.config.maintenance.relearn {
             service.support.spawn(node.clone().keep_learning());
@@ -133,12 +135,17 @@ impl Service {
     }
 
     /// Commands on this machine get a port and a secret of their own, so they need no certificate.
-    async fn serve_api(&mut self, node: &Arc<Node>, public: Listener) -> Result<()> {
+    async fn serve_api(
+        &mut self,
+        node: &Arc<Node>,
+        public: Listener,
+        gateway: Arc<http::Gateway>,
+    ) -> Result<()> {
         let routes = grpc::routes(node.clone(), self.stop.clone()).await;
-        self.tasks.spawn(public.serve(
-            Gate::of(&node.config).guard(routes.clone()),
-            self.stop.clone(),
-        ));
+        let guarded = Gate::of(&node.config).guard(routes.clone());
+        self.tasks
+            .spawn(gateway.open(guarded.clone(), self.stop.clone()));
+        self.tasks.spawn(public.serve(guarded, self.stop.clone()));
 
         let private = Listener::bind(([127, 0, 0, 1], 0).into(), None).await?;
         let secret = uuid::Uuid::new_v4().simple().to_string();

@@ -11,6 +11,7 @@ mod disk;
 mod faults;
 mod feedback;
 mod formats;
+mod http;
 mod limits;
 mod maintenance;
 mod model;

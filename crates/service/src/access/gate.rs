@@ -60,7 +60,9 @@ impl Gate {
     fn caller(&self, request: &Request) -> Result<Option<Caller>> {
         // Browsers send this with every call that a page could make, and gRPC clients never do.
         if request.headers().contains_key(header::ORIGIN) {
-            return Err(Error::Forbidden("web pages cannot use this API".into()));
+            return Err(Error::Forbidden(
+                "web pages cannot use gRPC; they call /v1 over HTTP".into(),
+            ));
         }
         let Some(needed) = least_role(request.uri().path()) else {
             return Ok(None);
@@ -113,7 +115,7 @@ async fn admit(State(gate): State<Arc<Gate>>, mut request: Request, next: Next) 
 }
 
 /// A method that is not listed needs the highest role. Some handlers ask for more than this.
-fn least_role(path: &str) -> Option<Role> {
+pub(crate) fn least_role(path: &str) -> Option<Role> {
     let (service, method) = path.rsplit_once('/').unwrap_or_default();
     Some(match (service, method) {
         ("/grpc.health.v1.Health", _) => return None,
@@ -124,6 +126,7 @@ fn least_role(path: &str) -> Option<Role> {
         | ("/precedent.v1.ReasonService", "Solve" | "Explain" | "WatchProposals")
         | ("/precedent.v1.CaseService", "GetCase" | "ListCases" | "ExportCases" | "ListModels")
         | ("/precedent.v1.AuditService", "ListImports" | "ListFeedback")
+        | ("/precedent.v1.InsightService", _)
         | ("/precedent.v1.FileService", "RunJob") => Role::Read,
         ("/precedent.v1.ReviseService", "SubmitFeedback" | "StreamFeedback")
         | ("/precedent.v1.AuditService", "Retract") => Role::Evaluate,

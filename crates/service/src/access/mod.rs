@@ -6,7 +6,7 @@ mod listener;
 use serde::Deserialize;
 use strum::Display;
 
-pub(crate) use self::gate::{Gate, same_site};
+pub(crate) use self::gate::{Gate, least_role, same_site};
 pub(crate) use self::listener::{Listener, Tls};
 use crate::error::{Error, Result};
 

@@ -85,6 +85,12 @@ impl<'de> Deserialize<'de> for Secret {
 }
 
 impl Config {
+    /// Whether every caller must show a token or a certificate.
+    pub(crate) fn authenticates(&self) -> bool {
+        let tls = self.server.tls.as_ref();
+        !self.tokens.is_empty() || tls.is_some_and(|tls| tls.client_ca.is_some())
+    }
+
     /// Reads the secrets and certificates that the configuration names, and checks that the API
     /// is not open to strangers. Only the service needs this, so other commands run without them.
     pub(super) fn secure(&mut self, faults: &mut Faults) {
@@ -132,13 +138,8 @@ impl Config {
             Ok(tls) => self.server.loaded_tls = tls,
             Err((key, message)) => faults.add(&format!("server.tls.{key}"), message),
         }
-        let mutual = self
-            .server
-            .tls
-            .as_ref()
-            .is_some_and(|tls| tls.client_ca.is_some());
         faults.need(
-            self.server.grpc.ip().is_loopback() || mutual || !self.tokens.is_empty(),
+            self.server.grpc.ip().is_loopback() || self.authenticates(),
             "server.grpc",
             "is beyond loopback, so callers must be authenticated; add [tokens] or server.tls.client_ca",
         );

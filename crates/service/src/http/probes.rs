@@ -5,11 +5,8 @@ use std::sync::{Arc, OnceLock};
 
 use axum::Router;
 use axum::http::{StatusCode, header};
-use axum::middleware::from_fn;
 use axum::routing::get;
-use tonic::service::Routes;
 
-use crate::access::{Listener, same_site};
 use crate::metrics;
 use crate::node::Node;
 use crate::work::blocking;
@@ -35,7 +32,7 @@ impl Readiness {
     }
 }
 
-pub(crate) fn routes(listener: &Listener, readiness: Arc<Readiness>) -> Routes {
+pub(super) fn routes(readiness: Arc<Readiness>) -> Router {
     let exposition = [(
         header::CONTENT_TYPE,
         "text/plain; version=0.0.4; charset=utf-8",
@@ -46,15 +43,11 @@ pub(crate) fn routes(listener: &Listener, readiness: Arc<Readiness>) -> Routes {
             false => (StatusCode::SERVICE_UNAVAILABLE, "not ready\n"),
         }
     };
-    let routes = Router::new()
+    Router::new()
         .route(
             "/metrics",
             get(|| async { (exposition, blocking(metrics::render).await) }),
         )
         .route("/healthz", get(|| async { "alive\n" }))
-        .route("/readyz", get(ready));
-    match listener.address.ip().is_loopback() {
-        true => routes.layer(from_fn(same_site)).into(),
-        false => routes.into(),
-    }
+        .route("/readyz", get(ready))
 }
