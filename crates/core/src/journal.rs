@@ -96,6 +96,9 @@ impl Row {
     /// Exports often come newest first, but windows look backwards and ids follow age. A row
     /// without a time stays beside the one before it.
     pub(crate) fn sort_by_time(rows: &mut Vec<Self>) {
+        if rows.iter().filter_map(|row| row.event.time).is_sorted() {
+            return;
+        }
         let mut last = rows.iter().find_map(|row| row.event.time);
         let dated = rows.drain(..).map(|row| {
             last = row.event.time.or(last);

@@ -10,12 +10,13 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock, RwLockWriteGuard};
 
 use crate::StoreError;
 
 /// Records are read once or seldom, so sled's default of 1 GiB would only hold memory.
 const CACHE_BYTES: u64 = 8 << 20;
+const CLOSING: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Worth {
@@ -28,7 +29,7 @@ pub(crate) enum Worth {
 pub(crate) struct Database {
     path: PathBuf,
     worth: Worth,
-    open: Mutex<Option<sled::Db>>,
+    open: RwLock<Option<sled::Db>>,
     /// When each flush that is under way began.
     flushing: Mutex<Vec<Instant>>,
 }
@@ -38,9 +39,13 @@ impl Database {
         Self {
             path,
             worth,
-            open: Mutex::new(None),
+            open: RwLock::new(None),
             flushing: Mutex::default(),
         }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
     }
 
     /// Runs `work`, opening the database first if need be.
@@ -48,18 +53,22 @@ impl Database {
         &self,
         work: impl FnOnce(&sled::Db) -> Result<T, StoreError>,
     ) -> Result<T, StoreError> {
-        let db = match &mut *self.open.lock() {
-            Some(db) => db.clone(),
-            closed => closed.insert(self.open()?).clone(),
-        };
-        let result = work(&db);
+        let mut open = self.open.read();
+        if open.is_none() {
+            drop(open);
+            let mut closed = self.open.write();
+            if closed.is_none() {
+                *closed = Some(self.open()?);
+            }
+            open = RwLockWriteGuard::downgrade(closed);
+        }
+        let result = work(open.as_ref().expect("it was just opened"));
+        drop(open);
         if result
             .as_ref()
             .is_err_and(|error| !matches!(error, StoreError::Full))
         {
-            let closing = (self.open.lock().take(), db);
-            // Closing flushes.
-            self.watched(|| drop(closing));
+            self.close();
         }
         match result {
             Err(StoreError::Damaged(damage)) if self.worth == Worth::Expendable => {
@@ -71,6 +80,13 @@ impl Database {
             }
             result => result,
         }
+    }
+
+    /// Frees all that sled holds in memory, until the next use.
+    pub fn close(&self) {
+        let mut open = self.open.write();
+        // Closing flushes.
+        self.watched(|| *open = None);
     }
 
     pub fn flush(&self, db: &sled::Db) -> Result<(), StoreError> {
@@ -131,6 +147,13 @@ impl Database {
             .path(&self.path)
             .cache_capacity(CACHE_BYTES)
             .flush_every_ms(every);
+        // sled's threads keep its lock for a moment after it is closed.
+        if let Ok(log) = File::open(self.path.join("db")) {
+            let patience = Instant::now() + CLOSING;
+            while log.try_lock().is_err() && Instant::now() < patience {
+                std::thread::sleep(Duration::from_millis(1));
+            }
+        }
         // sled asserts on some kinds of damage.
         let opened = catch_unwind(AssertUnwindSafe(|| config.open()));
         Ok(opened.map_err(|_| StoreError::Damaged("sled cannot recover its log".into()))??)

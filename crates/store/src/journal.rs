@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 use postcard::ser_flavors::Size;
@@ -18,6 +18,10 @@ use crate::database::{Database, Worth, sync};
 
 /// Entries are keyed by position, which starts at 1.
 const HEAD: [u8; 8] = [0; 8];
+
+/// sled looks at its cache's size only once in some 16,000 accesses, so it would keep the whole of
+/// a large import in memory. It is closed whenever this much has passed through.
+const MOST_CACHED: usize = 64 << 20;
 
 /// How far the journal goes. It is written after the entries, and sled recovers a prefix of its
 /// writes, so an append takes effect whole or not at all.
@@ -51,6 +55,8 @@ pub struct Journal {
     witness: File,
     tail: Mutex<Tail>,
     failing: AtomicBool,
+    /// The bytes read or written since sled was opened.
+    cached: AtomicUsize,
 }
 
 struct Tail {
@@ -73,6 +79,7 @@ impl Journal {
             database,
             witness,
             failing: AtomicBool::new(false),
+            cached: AtomicUsize::new(0),
             tail: Mutex::new(Tail {
                 head,
                 newest_synced_blob: 0,
@@ -122,7 +129,7 @@ impl Journal {
         update: impl FnOnce(&mut Head),
     ) -> Result<Head, StoreError> {
         let mut tail = self.tail.lock();
-        let mut head = tail.head;
+        let (mut head, mut written) = (tail.head, 0);
         update(&mut head);
         // The update may move the head back, and the witness must never be ahead of it.
         self.witness.write_all_at(&head.position.to_be_bytes(), 0)?;
@@ -131,6 +138,7 @@ impl Journal {
                 head.position += 1;
                 let entry = entry?;
                 self.database.need_room(entry.len())?;
+                written += entry.len();
                 db.insert(head.position.to_be_bytes(), entry)?;
             }
             db.insert(HEAD, postcard::to_stdvec(&head)?)?;
@@ -139,6 +147,7 @@ impl Journal {
         })?;
         self.witness.write_all_at(&head.position.to_be_bytes(), 0)?;
         tail.head = head;
+        self.passed(written);
         Ok(head)
     }
 
@@ -155,7 +164,16 @@ impl Journal {
             .database
             .with(|db| Ok(db.get(position.to_be_bytes())?))?;
         let missing = || StoreError::Damaged(format!("journal entry {position} is missing"));
-        Ok(bytes.ok_or_else(missing)?.to_vec())
+        let bytes = bytes.ok_or_else(missing)?.to_vec();
+        self.passed(bytes.len());
+        Ok(bytes)
+    }
+
+    fn passed(&self, bytes: usize) {
+        if self.cached.fetch_add(bytes, Relaxed) + bytes > MOST_CACHED {
+            self.cached.store(0, Relaxed);
+            self.database.close();
+        }
     }
 
     pub fn encode(entry: &Entry) -> Result<Vec<u8>, StoreError> {

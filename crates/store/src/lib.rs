@@ -26,7 +26,7 @@ pub use checkpoints::{Checkpoint, Checkpoints, Mark};
 use database::Database;
 pub use error::StoreError;
 pub use journal::{Cursor, Head, Journal};
-pub use page::{Issued, Page};
+pub use page::{Issued, Page, Slot};
 pub use proposals::{Proposals, Retention};
 
 /// Covers the folder's layout and the encoding of everything in it.

@@ -15,13 +15,8 @@ const RETENTION: Retention = Retention {
     bytes: 10_000,
 };
 
-/// sled's background threads may hold its lock for a moment after it is dropped.
 fn open(folder: &Path) -> Result<Store, StoreError> {
-    let attempts = (0..100_000).map(|_| Store::open(folder, RETENTION));
-    attempts
-        .into_iter()
-        .find(|result| !matches!(result, Err(StoreError::Io(_))))
-        .unwrap()
+    Store::open(folder, RETENTION)
 }
 
 fn event(asset: &str, level: f64) -> Event {
@@ -42,11 +37,16 @@ fn proposed(id: u128) -> Proposed {
     }
 }
 
-fn page_of(id: u128) -> Page {
+/// Stores a page of one large proposal.
+fn put(store: &Store, id: u128) -> (u64, Slot) {
     let mut page = Page::default();
-    page.push(&event(&"p".repeat(1000), 1.0), &proposed(id))
-        .unwrap();
-    page
+    let slot = page.push(&event(&"p".repeat(1000), 1.0), &proposed(id));
+    (store.proposals.put(&page, NOW).unwrap(), slot.unwrap())
+}
+
+fn id_at(store: &Store, (page, slot): (u64, Slot), now: Timestamp) -> Option<u128> {
+    let issued = store.proposals.get(page, slot, now).unwrap();
+    issued.map(|issued| issued.proposed.id)
 }
 
 fn begin(id: u64, bytes: usize) -> Entry {
@@ -113,19 +113,62 @@ fn proposals_expire_by_size_and_by_age() {
     let mut pages = Vec::new();
     for ids in [0..15, 15..20] {
         let store = open(folder.path()).unwrap();
-        pages.extend(ids.map(|id| store.proposals.put(&page_of(id), NOW).unwrap()));
+        pages.extend(ids.map(|id| put(&store, id)));
         store.proposals.flush().unwrap();
     }
     let store = open(folder.path()).unwrap();
     let kept = |now| -> Vec<u128> {
-        let found = pages
+        pages
             .iter()
-            .filter_map(|&page| store.proposals.get(page, 0, now).unwrap());
-        found.map(|issued| issued.proposed.id).collect()
+            .filter_map(|&at| id_at(&store, at, now))
+            .collect()
     };
     assert_eq!(kept(NOW), (10..20).collect::<Vec<_>>());
-    assert!(store.proposals.get(pages[19], 1, NOW).unwrap().is_none());
+    assert_eq!(id_at(&store, (pages[19].0, pages[18].1), NOW), None);
     assert_eq!(kept(NOW + SignedDuration::from_hours(2)), []);
+}
+
+#[test]
+fn single_proposals_share_pages_and_outlast_the_process() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut kept = Vec::new();
+    for ids in [0..40, 40..80] {
+        let store = open(folder.path()).unwrap();
+        for id in ids {
+            let now = NOW + SignedDuration::from_secs(5 * id as i64);
+            kept.push(match id % 30 {
+                29 => put(&store, id),
+                _ => (store.proposals.add(&event("p", 1.0), &proposed(id), now)).unwrap(),
+            });
+        }
+        assert_eq!(
+            id_at(&store, *kept.last().unwrap(), NOW),
+            Some(kept.len() as u128 - 1)
+        );
+    }
+    assert_eq!(kept[0].0, kept[9].0);
+
+    let store = open(folder.path()).unwrap();
+    let found = kept.iter().filter_map(|&at| id_at(&store, at, NOW));
+    assert!(found.eq(0..80));
+    let mut recent = Vec::new();
+    let visit = |_, page: &[u8]| Page::read(page).map(|issued| recent.extend(issued));
+    let time = NOW + SignedDuration::from_secs(5 * 50);
+    store.proposals.since(time, NOW, visit).unwrap();
+    let ids: Vec<u128> = recent.iter().map(|issued| issued.proposed.id).collect();
+    assert!(ids.ends_with(&Vec::from_iter(50..80)) && !ids.contains(&0));
+}
+
+#[test]
+fn a_journal_is_whole_across_the_closings_that_free_its_cache() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = open(folder.path()).unwrap();
+    let entry = [begin(7, 4 << 20)];
+    for _ in 0..18 {
+        store.journal.append(&entry, |_| {}).unwrap();
+    }
+    let written = Journal::encode(&entry[0]).unwrap();
+    assert!((1..=18).all(|position| store.journal.encoded(position).unwrap() == written));
 }
 
 #[test]
@@ -189,23 +232,11 @@ fn damaged_recent_proposals_are_discarded_and_the_journal_is_not() {
     let folder = tempfile::tempdir().unwrap();
     let store = open(folder.path()).unwrap();
     store.journal.append(&[begin(1, 9)], |_| {}).unwrap();
-    store.proposals.put(&page_of(1), NOW).unwrap();
+    put(&store, 1);
     drop(store);
     fs::write(folder.path().join("recent/conf"), [0xff; 64]).unwrap();
     let store = open(folder.path()).unwrap();
-    let page = (0..100_000)
-        .find_map(|_| store.proposals.put(&page_of(2), NOW).ok())
-        .unwrap();
-    assert_eq!(
-        store
-            .proposals
-            .get(page, 0, NOW)
-            .unwrap()
-            .unwrap()
-            .proposed
-            .id,
-        2
-    );
+    assert_eq!(id_at(&store, put(&store, 2), NOW), Some(2));
     assert_eq!(store.journal.head().position, 1);
 }
 
@@ -234,9 +265,12 @@ proptest! {
                 events.push((page.push(&event, &proposed(0)).unwrap(), event));
             }
         }
-        for (place, event) in events {
-            let found = Page::find(page.bytes(), place).unwrap().unwrap().event;
-            prop_assert_eq!(format!("{found:?}"), format!("{event:?}"));
+        let all = Page::read(page.bytes()).unwrap();
+        prop_assert_eq!(all.len(), events.len());
+        for ((slot, event), read) in events.into_iter().zip(all) {
+            let found = Page::find(page.bytes(), slot).unwrap().unwrap();
+            prop_assert_eq!(format!("{:?}", found.event), format!("{event:?}"));
+            prop_assert_eq!(format!("{:?}", read.event), format!("{event:?}"));
         }
     }
 }

@@ -1,23 +1,20 @@
 //! Retain: merging identical cases, and deciding between those that contradict each other.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
-use smallvec::SmallVec;
-
+use super::catalogue::Catalogue;
 use super::shelves::Shelves;
-use crate::digest::digest;
+use crate::digest::{Key, key};
 use crate::{Case, CaseId, Label, Lesson, Outcome, Problem, Schema, Solution, State, Value};
 
 #[derive(Clone, Default)]
 pub(super) struct Cases {
     all: imbl::Vector<Arc<Case>>,
-    /// The cases of each distinct problem: one for each solution that it was given.
-    by_problem: HashMap<u128, SmallVec<[CaseId; 2]>>,
-    by_content: HashMap<u128, CaseId>,
+    catalogue: Catalogue,
     /// The problems that an evaluator has reported on.
-    evaluated: HashSet<u128>,
+    evaluated: HashSet<Key>,
     shelves: Shelves,
     /// The first spelling of each label in a solution, which later ones take on.
     spellings: HashSet<Label>,
@@ -51,15 +48,16 @@ impl Cases {
         solution: Solution,
         lesson: Lesson,
     ) -> CaseId {
-        let key = digest(&problem);
-        let id = match self.by_content.get(&digest(&(key, &solution))) {
-            Some(&id) => id,
+        let key = key(&problem);
+        let solution_of = |id: CaseId| &self.all[id.place()].solution;
+        let id = match self.catalogue.find(key, &solution, solution_of) {
+            Some(id) => id,
             None => self.create(key, problem, solution),
         };
         let reported = lesson.feedback().is_some();
         let against = lesson.rejects() || lesson.outcome() == Some(Outcome::Failed);
         let cover = (lesson.feedback())
-            .filter(|_| self.by_problem[&key].len() == 1)
+            .filter(|_| self.catalogue.cases(key).nth(1).is_none())
             .and_then(|feedback| self.absorber(schema, feedback, id));
         self.teach(id, |case| case.teach(lesson));
         match (cover, self.all[id.place()].state) {
@@ -84,7 +82,7 @@ impl Cases {
     pub fn retract(&mut self, schema: &Schema, id: CaseId, retracted: impl Fn(&Lesson) -> bool) {
         self.teach(id, |case| case.forget(retracted));
         let case = &self.all[id.place()];
-        let (key, gone) = (digest(&case.problem), case.lessons().is_empty());
+        let (key, gone) = (key(&case.problem), case.lessons().is_empty());
         if gone || case.evidence().warns() {
             self.set_state(
                 id,
@@ -105,7 +103,7 @@ impl Cases {
         self.shelves.reweigh(self.all[id.place()].state);
     }
 
-    fn create(&mut self, key: u128, problem: Problem, mut solution: Solution) -> CaseId {
+    fn create(&mut self, key: Key, problem: Problem, mut solution: Solution) -> CaseId {
         for value in solution.values_mut() {
             if let Value::Label(label) = value {
                 match self.spellings.get(label) {
@@ -115,8 +113,7 @@ impl Cases {
             }
         }
         let id = CaseId(self.all.len() as u64);
-        self.by_content.insert(digest(&(key, &solution)), id);
-        self.by_problem.entry(key).or_default().push(id);
+        self.catalogue.add(key, &solution, id);
         self.all
             .push_back(Arc::new(Case::new(id, problem, solution)));
         self.changes.push(id);
@@ -127,11 +124,11 @@ impl Cases {
     ///
     /// An evaluator takes precedence over an import, a higher rank over a lower, and then a later
     /// report over an earlier. Imports that disagree all stand, and vote by their counts.
-    fn arbitrate(&mut self, schema: &Schema, key: u128) {
+    fn arbitrate(&mut self, schema: &Schema, key: Key) {
         if !self.evaluated.contains(&key) {
             return;
         }
-        let mut rivals = self.by_problem[&key].clone();
+        let mut rivals: Vec<CaseId> = self.catalogue.cases(key).collect();
         rivals.sort_by_key(|id| Reverse(self.all[id.place()].evidence().ruling));
         let mut rulings: Vec<CaseId> = Vec::new();
         for id in rivals {

@@ -1,10 +1,12 @@
 //! Importing histories so that overlapping files add only their new rows.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use foldhash::HashMap;
+
 use super::{Cases, Refusal};
-use crate::digest::digest;
+use crate::digest::{Key, key};
 use crate::{CaseId, Import, Lesson, Position, Retraction, Row, Schema, Target, Trails};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,7 +27,7 @@ pub struct Imported {
     pub position: Position,
     pub retraction: Option<Arc<Retraction>>,
     /// The key and the case of each row that it was the first to add.
-    rows: Arc<[(RowKey, CaseId)]>,
+    rows: Arc<[(Key, CaseId)]>,
 }
 
 impl Imported {
@@ -34,15 +36,12 @@ impl Imported {
     }
 }
 
-/// A digest as bytes, which need no padding beside a count or an id.
-type RowKey = [u8; 16];
-
 #[derive(Clone, Default)]
 pub(super) struct Imports {
     pub committed: imbl::Vector<Imported>,
     open: HashMap<u64, (Import, Vec<Row>)>,
     /// How often each distinct row has been added.
-    added: HashMap<RowKey, u32>,
+    added: HashMap<Key, u32>,
 }
 
 impl Imports {
@@ -135,24 +134,23 @@ impl Imports {
 
     /// The key of each row that is new. The third copy of a row in a file is new if no earlier
     /// file held three.
-    fn sift(&self, schema: &Schema, rows: &[Row]) -> (ImportReport, Vec<Option<RowKey>>) {
+    fn sift(&self, schema: &Schema, rows: &[Row]) -> (ImportReport, Vec<Option<Key>>) {
         let mut report = ImportReport::default();
-        let mut copies = HashMap::<RowKey, u32>::new();
+        let mut copies = HashMap::<Key, u32>::default();
         let mut sift = |row: &Row| {
             if row.solution.get(schema.diagnosis()).is_none() {
                 report.unsolved += 1;
                 return None;
             }
             let event = &row.event;
-            let key = digest(&(
+            let key = key(&(
                 &event.problem,
                 &event.asset,
                 event.time,
                 &row.solution,
                 row.outcome,
                 row.rejected,
-            ))
-            .to_le_bytes();
+            ));
             if let Some(&added) = self.added.get(&key) {
                 let copy = copies.entry(key).or_default();
                 *copy += 1;

@@ -4,6 +4,7 @@
 //! follows separately, when a snapshot is asked for.
 
 mod cases;
+mod catalogue;
 mod feedback;
 mod import;
 mod shelves;

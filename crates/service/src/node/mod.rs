@@ -11,7 +11,7 @@ mod upkeep;
 mod writer;
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use futures::future::Either;
 use precedent_core::{Applied, CaseBase, Entry, Retriever, Snapshot};
@@ -69,6 +69,8 @@ pub(crate) struct Node {
     pruning: Mutex<()>,
     /// How many cases there were when learning was last tried.
     tried: AtomicUsize,
+    /// Whether the last single problem was solved quickly.
+    quick: AtomicBool,
 }
 
 /// Takes the store, and begins its journal if it is new.
@@ -124,6 +126,7 @@ impl Node {
                 learning: Mutex::default(),
                 pruning: Mutex::default(),
                 tried: AtomicUsize::default(),
+                quick: AtomicBool::default(),
             }))
         })
         .await

@@ -1,7 +1,8 @@
 //! Answering problems, for the stream and for callers alike.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
 
 use precedent_core::{Answer, Detail, Event};
 use precedent_formats::output::Proposal;
@@ -14,6 +15,9 @@ use crate::work::blocking;
 
 pub(super) const NO_SUCH_PROPOSAL: Error =
     Error::NotFound("the proposal is unknown or has expired; send the problem itself in `event`");
+
+/// An answer that takes less is given on the async thread, since handing it over takes as long.
+const QUICK: Duration = Duration::from_micros(200);
 
 pub(crate) struct Question {
     /// Becomes the proposal's id.
@@ -60,17 +64,27 @@ impl Node {
     ) -> Result<Vec<Proposal>> {
         let (began, node, view) = (Instant::now(), self.clone(), self.view());
         let (schema, position) = (view.snapshot.schema().clone(), view.snapshot.position());
-        let (questions, answers, packed) = blocking(move || {
+        let alone = questions.len() == 1 && keep == Keep::Locally && !detail.contrast;
+        let at_once = alone && self.quick.load(Relaxed) && self.recall.is_ready();
+        let work = move || {
+            let began = Instant::now();
             let solve = |question: &Question| view.snapshot.solve(&question.event.problem, detail);
             let answers: Vec<Answer> = questions.iter().map(solve).collect();
+            if alone {
+                node.quick.store(began.elapsed() < QUICK, Relaxed);
+            }
             let issued = questions.iter().zip(&answers);
             let packed = node.recall.pack(
                 issued.map(|(q, answer)| (&q.event, answer.proposed(q.id))),
                 keep,
             );
             (questions, answers, packed)
-        })
-        .await;
+        };
+        let (questions, answers, packed) = if at_once {
+            work()
+        } else {
+            blocking(work).await
+        };
         let references = self.recall.references(packed?).await?;
 
         let watched = self.watchers.receiver_count() > 0;
@@ -96,7 +110,11 @@ impl Node {
         let proposals: Vec<_> = questions
             .into_iter()
             .zip(answers)
-            .zip(references)
+            .zip(
+                references
+                    .into_iter()
+                    .chain(std::iter::repeat(String::new())),
+            )
             .map(issue)
             .collect();
         Stage::Reason.finished(proposals.len(), began);

@@ -9,9 +9,8 @@ use futures::future::try_join_all;
 use jiff::Timestamp;
 use precedent_core::Event;
 use precedent_core::revise::Proposed;
-use precedent_store::{Issued, Page, Store, StoreError};
+use precedent_store::{Issued, Page, Slot, Store, StoreError};
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
 
 use crate::error::Result;
 use crate::kafka::{MESSAGE_BYTES, PageTopic};
@@ -25,10 +24,20 @@ enum Reference {
         page: u64,
         /// The page's offset on Kafka, if it is there.
         offset: Option<u64>,
-        place: usize,
-        /// Of the id and the answer, so that a ref never finds another proposal.
-        digest: [u8; 6],
+        slot: Slot,
     },
+}
+
+impl Reference {
+    /// Empty for a proposal that is kept nowhere.
+    fn encode(page: Option<u64>, offset: Option<u64>, slot: Slot) -> Result<String, StoreError> {
+        if page.is_none() && offset.is_none() {
+            return Ok(String::new());
+        }
+        let page = page.unwrap_or(0);
+        let reference = Self::V1 { page, offset, slot };
+        Ok(BASE64.encode(postcard::to_slice(&reference, &mut [0; 48])?))
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,7 +62,7 @@ pub(super) struct Packed {
 struct Sheet {
     page: Page,
     number: Option<u64>,
-    digests: Vec<[u8; 6]>,
+    slots: Vec<Slot>,
 }
 
 pub(super) struct Recall {
@@ -66,20 +75,37 @@ impl Recall {
         Self { store, topic }
     }
 
+    /// Whether packing one proposal locally would leave sled alone, and so not block.
+    pub fn is_ready(&self) -> bool {
+        self.store.proposals.has_room(Timestamp::now())
+    }
+
     /// Blocks. A store that cannot be written costs the refs, but not the answers.
     pub fn pack<'a>(
         &self,
-        issued: impl Iterator<Item = (&'a Event, Proposed)>,
+        mut issued: impl ExactSizeIterator<Item = (&'a Event, Proposed)>,
         keep: Keep,
     ) -> Result<Packed> {
+        if keep == Keep::Locally
+            && issued.len() == 1
+            && let Some((event, proposed)) = issued.next()
+        {
+            let added = (self.store.proposals).add(event, &proposed, Timestamp::now());
+            let sheet = added.inspect_err(unrecorded).map(|(number, slot)| Sheet {
+                page: Page::default(),
+                number: Some(number),
+                slots: vec![slot],
+            });
+            let pages = sheet.into_iter().collect();
+            return Ok(Packed { pages, keep });
+        }
         let mut pages: Vec<Sheet> = Vec::new();
         for (event, proposed) in issued {
             if pages.last().is_none_or(|sheet| sheet.page.is_full()) {
                 pages.push(Sheet::default());
             }
             let sheet = pages.last_mut().expect("one was just added");
-            sheet.page.push(event, &proposed)?;
-            sheet.digests.push(digest(&proposed)?);
+            sheet.slots.push(sheet.page.push(event, &proposed)?);
         }
         let fits = pages
             .iter()
@@ -90,7 +116,7 @@ impl Recall {
             Keep::Locally
         };
         if let Err(error) = self.store_pages(&mut pages, keep) {
-            tracing::warn!(%error, "cannot record proposals in the store");
+            unrecorded(&error);
         }
         Ok(Packed { pages, keep })
     }
@@ -108,7 +134,7 @@ impl Recall {
         if only_copy { shelf.flush() } else { Ok(()) }
     }
 
-    /// A ref for each proposal, in order. Feedback on it is accepted from this moment.
+    /// The refs in order, as far as there are any. Feedback is accepted from this moment.
     pub async fn references(&self, packed: Packed) -> Result<Vec<String>> {
         let offsets = try_join_all(
             packed
@@ -118,22 +144,8 @@ impl Recall {
         );
         let mut references = Vec::new();
         for (offset, sheet) in offsets.await?.into_iter().zip(&packed.pages) {
-            for (place, &digest) in sheet.digests.iter().enumerate() {
-                if sheet.number.is_none() && offset.is_none() {
-                    references.push(String::new());
-                    continue;
-                }
-                let page = sheet.number.unwrap_or(0);
-                let reference = Reference::V1 {
-                    page,
-                    offset,
-                    place,
-                    digest,
-                };
-                let mut buffer = [0; 48];
-                references.push(BASE64.encode(
-                    postcard::to_slice(&reference, &mut buffer).map_err(StoreError::from)?,
-                ));
+            for &slot in &sheet.slots {
+                references.push(Reference::encode(sheet.number, offset, slot)?);
             }
         }
         Ok(references)
@@ -156,31 +168,23 @@ impl Recall {
     /// `None` for a ref that is unknown or has expired.
     pub async fn find(&self, reference: &str) -> Result<Option<Issued>> {
         let decoded = BASE64.decode(reference.trim()).ok();
-        let Some(Reference::V1 {
-            page,
-            offset,
-            place,
-            digest: wanted,
-        }) = decoded.and_then(|bytes| postcard::from_bytes(&bytes).ok())
+        let Some(Reference::V1 { page, offset, slot }) =
+            decoded.and_then(|bytes| postcard::from_bytes(&bytes).ok())
         else {
             return Ok(None);
         };
         let (store, topic) = (self.store.clone(), self.topic.clone());
-        let is_it =
-            move |issued: &Issued| digest(&issued.proposed).is_ok_and(|found| found == wanted);
         blocking(move || {
-            let found = [&store.proposals, &store.streamed]
-                .map(|shelf| shelf.get(page, place, Timestamp::now()));
-            let local = found
-                .into_iter()
-                .find_map(|found| found.map(|found| found.filter(is_it)).transpose())
+            let mut shelves = [&store.streamed, &store.proposals].into_iter();
+            let local = shelves
+                .find_map(|shelf| shelf.get(page, slot, Timestamp::now()).transpose())
                 .transpose();
             match (
                 local,
                 topic.zip(offset.and_then(|offset| i64::try_from(offset).ok())),
             ) {
                 (Ok(None) | Err(_), Some((topic, offset))) => match topic.get(offset)? {
-                    Some(page) => Ok(Page::find(&page, place)?.filter(is_it)),
+                    Some(page) => Ok(Page::find(&page, slot)?),
                     None => Ok(None),
                 },
                 (local, _) => Ok(local?),
@@ -190,7 +194,6 @@ impl Recall {
     }
 }
 
-fn digest(proposed: &Proposed) -> Result<[u8; 6], StoreError> {
-    let [digest @ .., _, _] = xxh3_64(&postcard::to_stdvec(proposed)?).to_le_bytes();
-    Ok(digest)
+fn unrecorded(error: &StoreError) {
+    tracing::warn!(%error, "cannot record proposals in the store");
 }

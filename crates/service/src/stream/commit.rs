@@ -59,18 +59,36 @@ pub(super) async fn run(stream: Arc<Stream>, drained: CancellationToken) -> Resu
 
 impl Stream {
     fn commit(&self) -> Result<()> {
+        let (mut due, mut saved) = (Vec::new(), Ok(()));
         for lease in self.consumer.context().leases.held() {
-            if let Some(next) = self.checkpoint(&lease)? {
-                self.commit_offset(lease.partition, next)?;
-                lease.progress.lock().mark.committed = next;
+            match self.checkpoint(&lease) {
+                Ok(next) => due.extend(next.map(|next| (lease, next))),
+                // One partition's trouble does not hold back the others.
+                Err(error) => saved = Err(error),
             }
         }
-        Ok(())
+        if !due.is_empty() {
+            self.commit_offsets(due.iter().map(|(lease, next)| (lease.partition, *next)))?;
+        }
+        for (lease, next) in due {
+            lease.progress.lock().mark.committed = next;
+        }
+        saved
     }
 
     pub(super) fn commit_offset(&self, partition: i32, offset: i64) -> Result<()> {
+        self.commit_offsets([(partition, offset)])
+    }
+
+    fn commit_offsets(&self, due: impl IntoIterator<Item = (i32, i64)>) -> Result<()> {
         let mut offsets = TopicPartitionList::new();
-        offsets.add_partition_offset(&self.topics.problems, partition, Offset::Offset(offset))?;
+        for (partition, offset) in due {
+            offsets.add_partition_offset(
+                &self.topics.problems,
+                partition,
+                Offset::Offset(offset),
+            )?;
+        }
         Ok(self.consumer.commit(&offsets, CommitMode::Sync)?)
     }
 
