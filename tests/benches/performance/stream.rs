@@ -1,82 +1,194 @@
-//! Kafka to Kafka on the real broker: speed, and whether memory and disk level off.
-//!
-//! `cargo build --release && cargo bench --bench stream -- SET EVENTS [INIT OPTIONS]`, with
-//! `KAFKA_BROKERS` and `DATA` set. The events are the set's test rows over and over, from 1,000
-//! assets. Prints a JSON line at each tenth of the way.
+//! Kafka to Kafka on the real broker, as fast as it will go.
 
-use std::fs;
-use std::path::Path;
-use std::time::Instant;
+use std::process::{self, Command};
+use std::sync::atomic::AtomicBool;
+use std::time::{Duration, Instant};
+use std::{env, thread};
 
 use precedent_tests::*;
-use serde_json::json;
+use serde_json::Value;
 
-fn main() {
-    let args: Vec<String> = std::env::args()
-        .skip(1)
-        .filter(|arg| arg != "--bench")
-        .collect();
-    let args: Vec<&str> = args.iter().map(String::as_str).collect();
-    let [set, count, options @ ..] = &args[..] else {
-        return eprintln!("usage: cargo bench --bench stream -- SET EVENTS [INIT OPTIONS]");
+use crate::relay::relay;
+use crate::{row, table, usage};
+
+const EVENTS: usize = 1_000_000;
+const ASSETS: usize = 1_000;
+const PARTITIONS: i32 = 4;
+
+/// A row's asset, if it has one, and its problem as JSON.
+pub type Event = (Option<String>, String);
+
+/// A set's test rows.
+pub fn events(project: &Project, set: &str) -> Vec<Event> {
+    let proposals = project.json(&["solve", &data(&format!("{set}/test.csv"))]);
+    let event = |proposal: &Value| {
+        let asset = proposal["asset"].as_str().map(String::from);
+        (asset, proposal["problem"].to_string())
     };
-    let (kafka, count) = (Kafka::real(), count.parse::<usize>().unwrap());
-    let mut project = Project::of_data(set, options);
-    let rows = project.json(&["solve", &data(&format!("{set}/test.csv"))]);
-    let rows: Vec<String> = rows
-        .iter()
-        .map(|proposal| proposal["problem"].to_string())
-        .collect();
-    let topic = kafka.connect(&mut project, 4);
+    proposals.iter().map(event).collect()
+}
+
+/// Sends the events over and over, as the peer does.
+fn fill(kafka: &Kafka, topic: &str, events: &[Event], count: usize) {
     for first in (0..count).step_by(50_000) {
-        let event = |n: usize| {
-            (
-                format!("asset-{}", n % 1000),
-                Some(rows[n % rows.len()].clone().into()),
-            )
+        let record = |n: usize| {
+            let (asset, problem) = &events[n % events.len()];
+            let key = match asset {
+                Some(asset) => format!("{asset}-{}", n / events.len()),
+                None => format!("asset-{}", n % ASSETS),
+            };
+            (key, Some(problem.clone().into()))
         };
-        kafka.produce(&topic, (first..count.min(first + 50_000)).map(event));
+        kafka.produce(topic, (first..count.min(first + 50_000)).map(record));
+    }
+}
+
+/// Counts from when the servers listen, so it leaves out their start as the peer does.
+struct Meter<'a> {
+    servers: &'a [Server],
+    began: Instant,
+    cpu: f64,
+    done: f64,
+}
+
+impl<'a> Meter<'a> {
+    fn start(servers: &'a [Server]) -> Self {
+        let (done, cpu) = Self::read(servers);
+        let began = Instant::now();
+        Self {
+            servers,
+            began,
+            cpu,
+            done,
+        }
     }
 
-    let server = project.serve(&["--no-maintenance"]);
-    let done = || server.metric("stage_items_total{stage=\"confirm\"}");
-    let (began, (cpu_before, _), done_before) = (Instant::now(), usage(&server), done());
-    for tenth in 1..=10 {
-        let done = until("a tenth", || {
+    fn read(servers: &[Server]) -> (f64, f64) {
+        let done = |server: &Server| server.metric("stage_items_total{stage=\"confirm\"}");
+        let cpu = |server: &Server| usage::cpu(server.id());
+        (
+            servers.iter().map(done).sum(),
+            servers.iter().map(cpu).sum(),
+        )
+    }
+
+    /// Events a CPU second and a second, once `count` are answered.
+    fn rates_at(&self, count: usize) -> [f64; 2] {
+        let (done, cpu) = until("the events to be answered", || {
             // Scraping is work too.
-            std::thread::sleep(std::time::Duration::from_millis(200));
-            Some(done()).filter(|&done| done >= (count * tenth / 10) as f64)
+            thread::sleep(Duration::from_millis(200));
+            Some(Self::read(self.servers)).filter(|&(done, _)| done >= count as f64)
         });
-        let (cpu, resident) = usage(&server);
-        let figures = json!({
-            "events": done,
-            "per_second": ((done - done_before) / began.elapsed().as_secs_f64()).round(),
-            "per_cpu_second": ((done - done_before) / (cpu - cpu_before)).round(),
-            "resident_mib": resident >> 20,
-            "store_mib": size(&project.store()) >> 20,
-        });
-        println!("{figures}");
+        let seconds = [cpu - self.cpu, self.began.elapsed().as_secs_f64()];
+        seconds.map(|seconds| (done - self.done) / seconds)
     }
 }
 
-/// CPU seconds and resident bytes.
-fn usage(server: &Server) -> (f64, u64) {
-    let stat = fs::read_to_string(format!("/proc/{}/stat", server.id())).unwrap();
-    let field = |number: usize| {
-        stat.split(' ')
-            .nth(number - 1)
-            .unwrap()
-            .parse::<u64>()
-            .unwrap()
-    };
-    let seconds = (field(14) + field(15)) as f64 / rustix::param::clock_ticks_per_second() as f64;
-    (seconds, field(24) * rustix::param::page_size() as u64)
+/// A project with `count` events waiting for it, and their topic.
+fn backlog(kafka: &Kafka, set: &str, options: &[&str], count: usize) -> (Project, String) {
+    let mut project = Project::of_data(set, options);
+    let topic = kafka.connect(&mut project, PARTITIONS);
+    fill(kafka, &topic, &events(&project, set), count);
+    (project, topic)
 }
 
-/// Files come and go meanwhile, and those that have gone take no room.
-fn size(path: &Path) -> u64 {
-    match fs::read_dir(path) {
-        Ok(entries) => entries.flatten().map(|entry| size(&entry.path())).sum(),
-        Err(_) => path.metadata().map_or(0, |file| file.len()),
+fn drain(project: &Project, count: usize) -> [f64; 2] {
+    Meter::start(&[project.serve(&["--no-maintenance"])]).rates_at(count)
+}
+
+/// The events a CPU second of the Python that `PYTHON` names, if it names one.
+fn peer(kafka: &Kafka) -> f64 {
+    env::var("PYTHON").map_or(f64::NAN, |python| {
+        let script = concat!(env!("CARGO_MANIFEST_DIR"), "/peers/stream.py");
+        let printed = output(Command::new(python).args([script, &kafka.brokers]));
+        let figures: Value = serde_json::from_str(&printed).unwrap();
+        figures["per_cpu_second"].as_f64().unwrap()
+    })
+}
+
+pub fn throughput() {
+    let kafka = Kafka::real();
+    let (learned, topic) = backlog(&kafka, "shuttle", &[], EVENTS);
+    let mut euclidean = Project::of_data("shuttle", &["--similarity", "euclidean"]);
+    kafka.connect(&mut euclidean, PARTITIONS);
+    euclidean.set("kafka__problems", &topic);
+
+    let (copy, cpu) = (learned.topic("copy"), usage::cpu(process::id()));
+    kafka.create(&copy, PARTITIONS, &[]);
+    relay(&kafka, &topic, &copy, EVENTS, &AtomicBool::new(false));
+    let limit = EVENTS as f64 / (usage::cpu(process::id()) - cpu);
+    let peer = peer(&kafka);
+
+    table(&[
+        "Service",
+        "Events a CPU second",
+        "Events a second",
+        "Times the peer",
+        "Share of the limit",
+    ]);
+    let report = |name, [by_cpu, by_clock]: [f64; 2]| {
+        row(name, &[by_cpu, by_clock, by_cpu / peer, by_cpu / limit]);
+    };
+    report("rdkafka pass-through (the limit)", [limit, f64::NAN]);
+    report(
+        "confluent-kafka, orjson and hnswlib (the peer)",
+        [peer, f64::NAN],
+    );
+    report("Precedent, `euclidean`", drain(&euclidean, EVENTS));
+    report("Precedent, learned", drain(&learned, EVENTS));
+}
+
+pub fn windows() {
+    let options = ["--asset", "run", "--time", "time", "--window", "20"];
+    let (project, _) = backlog(&Kafka::real(), "tep", &options, EVENTS / 10);
+    table(&["Service", "Events a CPU second", "Events a second"]);
+    row("tep, learned, windows of 20", &drain(&project, EVENTS / 10));
+}
+
+pub fn replicas() {
+    let kafka = Kafka::real();
+    table(&[
+        "Replicas",
+        "Events a CPU second",
+        "Least share of the events",
+    ]);
+    for count in [1, 3] {
+        let mut project = Project::of_data("shuttle", &["--similarity", "euclidean"]);
+        let (topic, events) = (kafka.connect(&mut project, 6), events(&project, "shuttle"));
+        project.set("kafka__replicated", true);
+        let others: Vec<Project> = (1..count).map(|_| project.sibling()).collect();
+        let serve = |project: &Project| project.serve(&["--no-maintenance"]);
+        let servers: Vec<Server> = [&project].into_iter().chain(&others).map(serve).collect();
+        let share = f64::from(6 / count);
+        (servers.iter()).for_each(|server| server.await_metric("assigned_partitions", share));
+
+        // Held still while the topic fills, so that they meet a backlog as a single node does.
+        let meter = Meter::start(&servers);
+        for _ in 0..4 {
+            let signal = |signal| servers.iter().for_each(|server| server.signal(signal));
+            signal(rustix::process::Signal::STOP);
+            fill(&kafka, &topic, &events, EVENTS / 4);
+            signal(rustix::process::Signal::CONT);
+            meter.rates_at(kafka.length(&topic) as usize);
+        }
+        let shares = (servers.chunks(1)).map(|one| Meter::read(one).0 / EVENTS as f64);
+        let least = shares.fold(1.0, f64::min);
+        row(&count.to_string(), &[meter.rates_at(EVENTS)[0], least]);
+    }
+}
+
+/// Whether memory and disk level off.
+pub fn soak() {
+    let (project, _) = backlog(&Kafka::real(), "shuttle", &[], 5 * EVENTS);
+    let servers = [project.serve(&["--no-maintenance"])];
+    let meter = Meter::start(&servers);
+    table(&["Millions of events", "Resident MiB", "Store MiB"]);
+    for millions in 1..=5 {
+        meter.rates_at(millions * EVENTS);
+        let resident = usage::resident_mib(servers[0].id());
+        row(
+            &millions.to_string(),
+            &[resident, usage::disk_mib(&project.store())],
+        );
     }
 }

@@ -124,7 +124,10 @@ async fn feedback_that_brings_its_problem_outlives_the_proposal() {
     project.set("proposals__keep_bytes", "1 B");
     let server = project.serve(&[]);
     let expired = server.solve(reading(82.2, 7.2)).await.r#ref;
-    server.solve(reading(52.0, 2.0)).await;
+    // The newest page in sled is always kept, and so is the open one after it.
+    for _ in 0..2 {
+        server.solve(reading(52.0, 2.0)).await;
+    }
     let mut report = correction("1", &expired, "misalignment");
     assert_eq!(
         server.submit(report.clone()).await.unwrap_err().code(),

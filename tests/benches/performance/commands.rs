@@ -1,0 +1,3 @@
+//! Every command.
+
+pub fn run() {}
