@@ -56,7 +56,7 @@ pub enum Command {
     Demo(Demo),
     /// Write a commented configuration from a history file
     Init(Init),
-    /// List every fault in the configuration
+    /// List every fault in the configuration, and run its examples
     Check,
     /// Add the cases in a file, then learn; importing twice adds nothing
     Import(Import),
@@ -87,6 +87,8 @@ pub enum Command {
     },
     /// Answer events from Kafka and calls over gRPC
     Serve(Serve),
+    /// Answer the questions of a proposal's plan, or revise the answers
+    Compose(crate::compose::Compose),
     /// Confirm, correct or reject a proposal
     Feedback(Feedback),
     /// List who imported and reported what, and when

@@ -5,6 +5,7 @@ mod audit;
 mod backup;
 mod cases;
 mod client;
+mod compose;
 mod connection;
 mod demo;
 mod feedback;
@@ -15,7 +16,7 @@ mod setup;
 
 use std::io::ErrorKind;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Parser;
 use precedent_service::Service;
 use precedent_service::config::Purpose;
@@ -80,11 +81,15 @@ async fn run(Args { target, command }: Args) -> Result<()> {
         Command::Init(args) => init::run(path, args),
         Command::Check => {
             let config = setup::config(path, Purpose::Serving, |_| {})?;
+            (config.run_examples()).with_context(|| path.display().to_string())?;
             let (attributes, fields) = (config.attributes.len(), config.solution.len());
             println!(
                 "{} is sound: {attributes} attributes, {fields} in the solution",
                 path.display()
             );
+            if !config.examples.is_empty() {
+                println!("examples answered as expected: {}", config.examples.len());
+            }
             Ok(())
         }
         Command::Serve(args) => {
@@ -110,6 +115,7 @@ async fn run(Args { target, command }: Args) -> Result<()> {
         Command::Backup { path } => backup::write(&target, &path).await,
         Command::Restore(args) => backup::restore(&target, &args),
         Command::Model(command) => client::model(&target, command).await,
+        Command::Compose(args) => compose::run(&target, args).await,
         Command::Feedback(args) => feedback::run(&target, args).await,
     }
 }

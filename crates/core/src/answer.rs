@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use strum::{EnumIter, IntoStaticStr};
 
 use crate::adaptation::{Adapted, Step};
-use crate::plan::Plan;
+use crate::plan::{Plan, Progress};
 use crate::revise::Proposed;
 use crate::{Case, Label, Schema, Solution, Value};
 
@@ -209,6 +209,7 @@ impl Answer {
             status: self.status,
             solution: self.top().map(|top| top.solution.clone()),
             cited: self.cases.iter().map(|cited| cited.case.id).collect(),
+            plan: self.plan().map(|plan| Box::new(Progress::of(plan))),
         }
     }
 }

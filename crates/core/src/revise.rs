@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use strum::{EnumIter, IntoStaticStr};
 
+use crate::plan::Progress;
 use crate::{CaseId, Event, Label, Outcome, Schema, Solution, Status};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, EnumIter, IntoStaticStr)]
@@ -26,6 +27,7 @@ pub struct Proposed {
     /// The top candidate, whether or not it was offered as the solution.
     pub solution: Option<Solution>,
     pub cited: Vec<CaseId>,
+    pub plan: Option<Box<Progress>>,
 }
 
 /// One report, kept whole in the journal.
@@ -80,7 +82,7 @@ pub fn subject(
 ) -> Result<Solution, ReviseError> {
     let diagnosis = schema.diagnosis();
     let solved = proposed.filter(|proposed| proposed.status == Status::Solved);
-    let solution = match (verdict, proposed) {
+    let mut solution = match (verdict, proposed) {
         (_, None) => stated,
         (Verdict::Correct, _) => match solved.and_then(|solved| solved.solution.as_ref()) {
             Some(offered) => amend(schema, offered, stated),
@@ -99,6 +101,12 @@ pub fn subject(
             offered
         }
     };
+    if verdict == Verdict::Correct
+        && let Some((field, steps)) = proposed.and_then(|proposed| proposed.plan_of_problem(schema))
+        && solution.get(field).is_none()
+    {
+        solution.set(field, steps);
+    }
     match solution.get(diagnosis) {
         Some(_) => Ok(solution),
         None => Err(ReviseError::NoDiagnosis(diagnosis.name.clone())),

@@ -1,12 +1,14 @@
 //! What problems and solutions consist of, and how they are compared.
 
 use std::ops::Range;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString};
 
 use crate::Label;
+use crate::adaptation::Knowledge;
 use crate::measure::{Aggregate, Measure};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -104,6 +106,8 @@ pub enum FieldKind {
     Category,
     Text,
     Number,
+    /// A procedure: texts in order.
+    Steps,
 }
 
 /// One part of a solution, such as a diagnosis, a remedy or a set point.
@@ -213,6 +217,8 @@ pub struct Schema {
     fields: Vec<Field>,
     pub window: Option<WindowSpec>,
     pub reasoning: Reasoning,
+    /// Rules, critics and pieces.
+    pub knowledge: Option<Arc<Knowledge>>,
     /// Among replicas whose configurations differ, the highest revision decides.
     pub revision: u32,
     // What was dropped keeps its slot, so that declaring it again finds the old values.
@@ -230,6 +236,7 @@ impl Schema {
             fields: Vec::new(),
             window: None,
             reasoning: Reasoning::default(),
+            knowledge: None,
             revision: 0,
             retired_attributes: Vec::new(),
             retired_fields: Vec::new(),
@@ -314,6 +321,7 @@ impl Schema {
         let mut next = Self {
             window: declared.window,
             reasoning: declared.reasoning.clone(),
+            knowledge: declared.knowledge.clone(),
             revision: declared.revision,
             ..self.clone()
         };
@@ -364,9 +372,12 @@ impl Schema {
         }
         self.retired_fields.append(&mut self.fields);
         for mut field in fields {
-            let is_number = |field: &Field| field.kind == FieldKind::Number;
+            let is_label =
+                |field: &Field| matches!(field.kind, FieldKind::Category | FieldKind::Text);
             field.slot = match take(&mut self.retired_fields, |f| f.name == field.name) {
-                Some(old) if is_number(&old) == is_number(&field) => old.slot,
+                Some(old) if old.kind == field.kind || is_label(&old) && is_label(&field) => {
+                    old.slot
+                }
                 Some(old) => return Err(SchemaError::Retyped(old.name)),
                 None => self.fields.len() + self.retired_fields.len(),
             };

@@ -2,6 +2,7 @@ use std::sync::Arc;
 
 use precedent_index::Merge;
 
+use crate::adaptation::Expert;
 use crate::casebase::Feedbacks;
 use crate::maintain::LastPass;
 use crate::{Case, CaseId, Estate, Imported, Learned, Model, Position, Refusal, Retriever, Schema};
@@ -23,6 +24,7 @@ pub struct Snapshot {
     pub(crate) feedbacks: Feedbacks,
     pub(crate) imports: imbl::Vector<Imported>,
     pub(crate) retriever: Retriever,
+    pub(crate) expert: Option<Expert>,
 }
 
 impl Snapshot {

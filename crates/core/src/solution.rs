@@ -23,6 +23,15 @@ impl Solution {
         self.values[slot] = Some(value);
     }
 
+    /// Sets a field, or with `None` leaves it out.
+    pub(crate) fn put(&mut self, field: &Field, value: Option<Value>) {
+        if let Some(value) = value {
+            return self.set(field, value);
+        }
+        self.values.get_mut(field.slot()).map(Option::take);
+        while self.values.pop_if(|last| last.is_none()).is_some() {}
+    }
+
     #[must_use]
     pub fn with(mut self, field: &Field, value: impl Into<Value>) -> Self {
         self.set(field, value.into());

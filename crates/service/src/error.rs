@@ -45,7 +45,7 @@ pub enum Error {
     )]
     ReplicaAlone,
     #[error(
-        "the configuration's schema differs from the journal's, but both are revision {0}; to change every replica, raise `revision`"
+        "the configuration's schema or rules differ from the journal's, but both are revision {0}; to change every replica, raise `revision`"
     )]
     SchemaDrift(u32),
     #[error("{0} has gained partitions that the state topic lacks")]

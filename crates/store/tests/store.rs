@@ -34,6 +34,7 @@ fn proposed(id: u128) -> Proposed {
         status: Status::Unknown,
         solution: None,
         cited: vec![],
+        plan: None,
     }
 }
 

@@ -20,6 +20,7 @@ pub(crate) use self::feedback::Feedbacks;
 pub use self::feedback::Learned;
 use self::import::Imports;
 pub use self::import::{ImportReport, Imported};
+use crate::adaptation::Expert;
 use crate::maintain::{LastPass, Tally};
 use crate::{Entry, Model, Position, Retraction, Retriever, Schema, Snapshot};
 
@@ -79,6 +80,7 @@ pub struct CaseBase {
     cases_at_model: usize,
     announced: Position,
     retriever: Option<Retriever>,
+    expert: Option<Expert>,
 }
 
 impl CaseBase {
@@ -86,6 +88,7 @@ impl CaseBase {
     pub fn new(schema: Arc<Schema>) -> Self {
         Self {
             position: 1,
+            expert: Expert::of(&schema),
             schema,
             upheaval: 1,
             models: imbl::Vector::new(),
@@ -123,9 +126,12 @@ impl CaseBase {
                 if based_on < self.upheaval {
                     return Err(Refusal::Outdated);
                 }
+                if !self.schema.retrieves_as(&schema) {
+                    self.models.clear();
+                }
+                self.expert = Expert::of(&schema);
                 self.schema = schema;
                 self.upheaval = self.position;
-                self.models.clear();
                 self.retriever = None;
             }
             Entry::ImportBegin(import) => self.imports.begin(import),
@@ -254,6 +260,7 @@ impl CaseBase {
             reviewed_since_model: shelves.reviewed - self.reviewed_at_model,
             feedbacks: self.feedbacks.clone(),
             imports: self.imports.committed.clone(),
+            expert: self.expert.as_ref().map(Expert::afresh),
             retriever,
         }
     }

@@ -37,7 +37,7 @@ pub fn holdout(snapshot: &Snapshot, rows: Vec<Row>, mut tick: impl FnMut()) -> R
     for (sequence, mut row) in (0..).zip(in_order(rows)) {
         trails.observe(snapshot, &mut row.event, sequence);
         if let Some(truth) = truth(snapshot.schema(), &row) {
-            scorer.add(truth, &snapshot.solve(&row.event.problem, Detail::NONE));
+            scorer.add(truth, &snapshot.answer(&row.event, Detail::NONE));
             let truth = truth.clone();
             scored.push((row.event.problem, truth));
         }
@@ -68,7 +68,7 @@ pub fn online(mut base: CaseBase, rows: Vec<Row>, plan: Online, mut tick: impl F
         }
         trails.observe(&snapshot, &mut row.event, number as u64);
         if let Some(truth) = truth(snapshot.schema(), &row) {
-            let answer = snapshot.solve(&row.event.problem, Detail::NONE);
+            let answer = snapshot.answer(&row.event, Detail::NONE);
             if number >= plan.skip {
                 scorer.add(truth, &answer);
             }

@@ -96,10 +96,15 @@ impl<'a> Checker<'a> {
     }
 
     fn items<'e>(&mut self, items: impl IntoIterator<Item = &'e mut IdedExpr>) -> Checked {
-        let types = items.into_iter().map(|item| self.check(item));
-        Type::common(&types.collect::<Checked<Vec<_>>>()?).ok_or(Unsupported(
+        let mut items: Vec<_> = items.into_iter().collect();
+        let types = self.each(&mut items)?;
+        unite(&mut items, &types).ok_or(Unsupported(
             "the items of a list or a map must be of one type",
         ))
+    }
+
+    fn each(&mut self, trees: &mut [&mut IdedExpr]) -> Checked<Vec<Type>> {
+        trees.iter_mut().map(|tree| self.check(tree)).collect()
     }
 
     fn comprehension(&mut self, each: &mut ComprehensionExpr) -> Checked {
@@ -137,59 +142,54 @@ impl<'a> Checker<'a> {
         let mut operands: Vec<&mut IdedExpr> = (call.target.as_deref_mut().into_iter())
             .chain(&mut call.args)
             .collect();
-        let types = operands.iter_mut().map(|operand| self.check(operand));
-        let types = types.collect::<Checked<Vec<_>>>()?;
+        let types = self.each(&mut operands)?;
         let all = |wanted: Type| types.iter().all(|given| given.fits(&wanted));
-        let mut wrap_all = |function| operands.iter_mut().for_each(|tree| wrap(tree, function));
         let result = match (name, types.as_slice()) {
             (op::LOGICAL_AND | op::LOGICAL_OR | op::LOGICAL_NOT | op::NOT_STRICTLY_FALSE, _) => {
                 all(Type::Boolean).then_some(Type::Boolean)
             }
-            (op::CONDITIONAL, [test, branches @ ..]) => {
-                Type::common(branches).filter(|_| test.fits(&Type::Boolean))
+            (op::CONDITIONAL, [Type::Boolean, branches @ ..]) => {
+                unite(&mut operands[1..], branches)
             }
             (op::ADD, [Type::Text, Type::Text]) => Some(Type::Text),
-            (op::ADD | op::SUBSTRACT | op::MULTIPLY, [Type::Whole, Type::Whole])
-            | (op::MODULO, [Type::Whole, Type::Whole])
+            (op::ADD | op::SUBSTRACT | op::MULTIPLY | op::MODULO, [Type::Whole, Type::Whole])
             | (op::NEGATE, [Type::Whole]) => Some(Type::Whole),
-            (op::ADD | op::SUBSTRACT | op::MULTIPLY | op::DIVIDE | op::NEGATE, _) => {
-                wrap_all("double");
+            (op::MODULO, _) => return Err(Unsupported("`%` needs whole numbers; use `int(...)`")),
+            (op::ADD | op::SUBSTRACT | op::MULTIPLY | op::DIVIDE | op::NEGATE, _)
+            | ("math.pow" | "math.@max" | "math.@min", [_, _])
+            | (
+                "math.abs" | "math.ceil" | "math.floor" | "math.round" | "math.sqrt" | "math.log",
+                [_],
+            ) => {
+                promote(&mut operands, &types);
                 all(Type::Number).then_some(Type::Number)
             }
-            (op::MODULO, _) => return Err(Unsupported("`%` needs whole numbers; use `int(...)`")),
-            (op::EQUALS | op::NOT_EQUALS, [Type::Text, Type::Text]) => {
-                wrap_all(FOLD);
-                Some(Type::Boolean)
+            ("math.@max" | "math.@min", [Type::List(item)]) if item.is_numeric() => {
+                Some((**item).clone())
             }
-            ("contains" | "startsWith" | "endsWith", _) => {
-                wrap_all(FOLD);
-                returned(name, is_method, &types)?
-            }
+            (op::EQUALS | op::NOT_EQUALS, [Type::Text, Type::Text]) => Some(fold(operands)),
             (op::EQUALS | op::NOT_EQUALS, [a, b]) => a.fits(b).then_some(Type::Boolean),
             (order, _) if is_order(order) => all(Type::Number).then_some(Type::Boolean),
-            (op::IN, [wanted, Type::List(item)]) => {
-                if [wanted, item] == [&Type::Text; 2] {
-                    wrap_all(FOLD);
-                }
-                wanted.fits(item).then_some(Type::Boolean)
+            (op::IN, [Type::Text, Type::List(item)]) if **item == Type::Text => {
+                Some(fold(operands))
             }
-            (op::IN, [_, among]) => matches!(among, Type::Map(_)).then_some(Type::Boolean),
+            (op::IN, [wanted, Type::List(item)]) => wanted.fits(item).then_some(Type::Boolean),
+            (op::IN, [_, Type::Map(_)]) => Some(Type::Boolean),
             (op::INDEX, [Type::List(item) | Type::Map(item), _]) => Some((**item).clone()),
-            (op::INDEX, _) => None,
-            (math, given) if math.starts_with("math.") && given.iter().all(Type::is_numeric) => {
-                wrap_all("double");
-                let result = returned(name, false, &vec![Type::Number; given.len()])?;
-                // The least and the greatest are declared without the type of their result.
-                result.map(|result| {
-                    if result == Type::Any {
-                        Type::Number
-                    } else {
-                        result
-                    }
-                })
+            ("contains" | "startsWith" | "endsWith", [Type::Text, Type::Text]) if is_method => {
+                Some(fold(operands))
             }
             ("matches", [Type::Text, Type::Text]) => Some(pattern(operands[1])?),
-            _ => returned(name, is_method, &types)?,
+            ("size", [Type::Text | Type::List(_) | Type::Map(_)]) => Some(Type::Whole),
+            ("int", [Type::Text | Type::Whole | Type::Number]) if !is_method => Some(Type::Whole),
+            ("double", [Type::Text | Type::Whole | Type::Number]) if !is_method => {
+                Some(Type::Number)
+            }
+            ("string", [Type::Text | Type::Whole | Type::Number | Type::Boolean]) if !is_method => {
+                Some(Type::Text)
+            }
+            _ if name.contains(['_', '@']) || LIBRARY.function(name).is_some() => None,
+            _ => return Err(ExpressionError::unknown(name, "a function", [])),
         };
         result.ok_or_else(|| ExpressionError::Operands {
             operator: name.trim_matches(['_', '@']).into(),
@@ -242,19 +242,25 @@ fn is_order(operator: &str) -> bool {
     [op::LESS, op::LESS_EQUALS, op::GREATER, op::GREATER_EQUALS].contains(&operator)
 }
 
-/// What a function of the library returns for these operands. `None` if it does not take them.
-fn returned(name: &str, is_method: bool, given: &[Type]) -> Checked<Option<Type>> {
-    let unknown = || ExpressionError::unknown(name, "a function", []);
-    let mut overloads = LIBRARY.function(name).ok_or_else(unknown)?.overloads();
-    Ok(overloads.find_map(|overload| {
-        let taken = overload.arg_types().map(|taken| Type::of(taken.kind()));
-        let taken: Vec<Type> = taken.collect::<Option<_>>()?;
-        let fits = overload.is_member_function() == is_method
-            && taken.len() == given.len()
-            && (taken.iter().zip(given))
-                .all(|(a, b)| a == b || a.fits(b) && !(a.is_numeric() && b.is_numeric()));
-        Type::of(overload.result_type().kind()).filter(|_| fits)
-    }))
+/// The type of several alternatives, of which the whole numbers become doubles if any other is one.
+fn unite(trees: &mut [&mut IdedExpr], types: &[Type]) -> Option<Type> {
+    if types.contains(&Type::Number) {
+        promote(trees, types);
+    }
+    Type::common(types)
+}
+
+fn promote(trees: &mut [&mut IdedExpr], types: &[Type]) {
+    let whole = trees
+        .iter_mut()
+        .zip(types)
+        .filter(|(_, kind)| **kind == Type::Whole);
+    whole.for_each(|(tree, _)| wrap(tree, "double"));
+}
+
+fn fold(compared: Vec<&mut IdedExpr>) -> Type {
+    compared.into_iter().for_each(|tree| wrap(tree, FOLD));
+    Type::Boolean
 }
 
 /// A pattern from an event could be as costly as its sender liked, so it must be written out.

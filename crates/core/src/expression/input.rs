@@ -12,7 +12,7 @@ use crate::{Solution, Value};
 
 /// What an expression may speak of besides the event.
 #[derive(Clone, Copy, Debug)]
-pub struct Scope {
+pub(crate) struct Scope {
     pub solution: bool,
     pub case: bool,
     pub part: bool,
@@ -46,7 +46,7 @@ impl Scope {
 
 /// What an expression is evaluated on.
 #[derive(Clone, Copy)]
-pub struct Facts<'a> {
+pub(crate) struct Facts<'a> {
     pub event: &'a Event,
     pub solution: Option<&'a Solution>,
     /// The case that the solution comes from.
@@ -122,26 +122,18 @@ impl Input {
     fn of(side: Side, path: &[&str], schema: &Schema) -> Result<Self, ExpressionError> {
         match path {
             ["asset"] => Ok(Self::Asset(side)),
-            ["solution", name] => {
-                let names = schema.fields().iter().map(|field| &field.name);
-                let unknown = || ExpressionError::unknown(name, "a field of the solution", names);
-                Ok(Self::Field(
-                    side,
-                    schema.field(name).ok_or_else(unknown)?.clone(),
-                ))
-            }
+            ["solution", name] => Ok(Self::Field(
+                side,
+                ExpressionError::field(schema, name)?.clone(),
+            )),
             _ => {
                 // The attributes of a nested object have dots in their names.
                 let path = path
                     .strip_prefix(&["problem"])
                     .filter(|rest| !rest.is_empty())
                     .unwrap_or(path);
-                let (name, names) = (path.join("."), schema.attributes().iter().map(|a| &a.name));
-                let unknown = || ExpressionError::unknown(&name, "an attribute", names);
-                Ok(Self::Attribute(
-                    side,
-                    schema.attribute(&name).ok_or_else(unknown)?.clone(),
-                ))
+                let attribute = ExpressionError::attribute(schema, &path.join("."))?;
+                Ok(Self::Attribute(side, attribute.clone()))
             }
         }
     }
@@ -155,9 +147,13 @@ impl Input {
                 Kind::Set | Kind::Sequence => Type::List(Box::new(Type::Text)),
                 Kind::Series | Kind::Vector => Type::List(Box::new(Type::Number)),
             },
-            Self::Field(_, field) if field.kind == FieldKind::Number => Type::Number,
+            Self::Field(_, field) => match field.kind {
+                FieldKind::Number => Type::Number,
+                FieldKind::Category | FieldKind::Text => Type::Text,
+                FieldKind::Steps => Type::List(Box::new(Type::Text)),
+            },
             Self::Rank(..) => Type::Number,
-            Self::Asset(_) | Self::Field(..) | Self::Part => Type::Text,
+            Self::Asset(_) | Self::Part => Type::Text,
             Self::Has(_) => Type::Boolean,
             Self::Failures => Type::List(Box::new(Type::Text)),
         }
@@ -168,7 +164,7 @@ impl Input {
     }
 
     /// A reading that is missing is unknown. A field that a solution leaves out is known to be
-    /// absent: it is an empty text, or a number that is neither above nor below any other.
+    /// absent: it is an empty text or list, or a number that is neither above nor below any other.
     pub fn read<'a>(&self, facts: &Facts<'a>) -> Option<CowVal<'a, 'a>> {
         match self {
             Self::Asset(Side::New) => Some(text(facts.event.asset.as_ref()?)),
@@ -181,6 +177,7 @@ impl Input {
             Self::Field(side, field) => match facts.solution(*side)?.get(field) {
                 Some(given) => value(given),
                 None if field.kind == FieldKind::Number => Some(number(f64::NAN)),
+                None if field.kind == FieldKind::Steps => Some(texts(std::iter::empty())),
                 None => Some(text("")),
             },
             Self::Has(input) => {

@@ -6,7 +6,10 @@
 mod check;
 mod input;
 mod library;
+mod template;
 mod types;
+
+use std::thread;
 
 use cel::common::value::CowVal;
 use cel::context::VariableResolver;
@@ -14,10 +17,14 @@ use cel::{Context, ExecutionError, IdedExpr};
 
 use self::check::Checker;
 use self::input::Input;
-pub use self::input::{Facts, Scope};
+pub(crate) use self::input::{Facts, Scope};
 use self::library::LIBRARY;
+pub(crate) use self::template::Template;
 use self::types::Type;
-use crate::{Event, Field, Label, Schema, Value, limits};
+use crate::{Attribute, Event, Field, Label, Schema, Value, limits};
+
+/// The generated parser takes far more stack for each level of nesting than threads have to spare.
+const PARSER_STACK: usize = 16 << 20;
 
 /// Why an expression cannot be compiled, and what to write instead.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -43,6 +50,16 @@ pub enum ExpressionError {
 }
 
 impl ExpressionError {
+    pub(crate) fn attribute<'a>(schema: &'a Schema, name: &str) -> Result<&'a Attribute, Self> {
+        let names = schema.attributes().iter().map(|attribute| &attribute.name);
+        (schema.attribute(name)).ok_or_else(|| Self::unknown(name, "an attribute", names))
+    }
+
+    pub(crate) fn field<'a>(schema: &'a Schema, name: &str) -> Result<&'a Field, Self> {
+        let names = schema.fields().iter().map(|field| &field.name);
+        (schema.field(name)).ok_or_else(|| Self::unknown(name, "a field of the solution", names))
+    }
+
     /// Suggests the one of the `known` names that is nearly the same, if any is.
     pub(crate) fn unknown<'a>(
         name: &str,
@@ -100,13 +117,17 @@ impl Condition {
         }
     }
 
-    pub fn reads_failures(&self) -> bool {
+    pub(crate) fn reads(&self, field: &Field) -> bool {
+        self.0.reads(field)
+    }
+
+    pub(crate) fn reads_failures(&self) -> bool {
         self.0.inputs.contains(&Input::Failures)
     }
 }
 
 #[derive(Clone, Debug)]
-pub struct Expression {
+pub(crate) struct Expression {
     /// Each name in it is replaced by the place of an input, such as `0`, which CEL cannot spell.
     tree: IdedExpr,
     inputs: Vec<Input>,
@@ -126,6 +147,12 @@ impl Expression {
         Self::compile(source, schema, scope, &Type::Any)
     }
 
+    /// A single value, or a list of texts.
+    pub fn words(source: &str, schema: &Schema, scope: Scope) -> Result<Self, ExpressionError> {
+        let list = Type::List(Box::new(Type::Text));
+        Self::compile(source, schema, scope, &list).or_else(|_| Self::scalar(source, schema, scope))
+    }
+
     fn compile(
         source: &str,
         schema: &Schema,
@@ -135,17 +162,12 @@ impl Expression {
         if source.len() > limits::EXPRESSION_BYTES {
             return Err(ExpressionError::TooLong);
         }
-        let parser = LIBRARY
-            .parser()
-            .max_recursion_depth(limits::EXPRESSION_DEPTH);
-        let mut tree = parser.parse(source).map_err(|errors| {
-            let first = errors.errors.into_iter().next();
-            let (column, cause) = first.map(|e| (e.pos.1, e.msg)).unwrap_or_default();
-            ExpressionError::Syntax { column, cause }
-        })?;
+        let mut tree = parse(source)?;
         let mut checker = Checker::new(schema, scope);
         let found = checker.check(&mut tree)?;
-        if !found.fits(wanted) || matches!(found, Type::List(_) | Type::Map(_)) {
+        if !found.fits(wanted)
+            || *wanted == Type::Any && matches!(found, Type::List(_) | Type::Map(_))
+        {
             return Err(ExpressionError::Result {
                 found: found.to_string(),
                 wanted: wanted.to_string(),
@@ -170,6 +192,14 @@ impl Expression {
             Ok(cel::Value::Int(whole)) => Ok((whole as f64).into()),
             Ok(cel::Value::Float(number)) if number.is_finite() => Ok(number.into()),
             Ok(cel::Value::Float(_)) => Err(Undecided::Failed("the result is not finite".into())),
+            Ok(cel::Value::List(items)) => Ok(Value::Labels(
+                (items.iter())
+                    .filter_map(|item| match item {
+                        cel::Value::String(text) => Some(Label::new(text)),
+                        _ => None,
+                    })
+                    .collect(),
+            )),
             Ok(other) => Err(Undecided::Failed(format!(
                 "the result is a {}",
                 other.type_of()
@@ -180,6 +210,26 @@ impl Expression {
             Err(error) => Err(Undecided::Failed(error.to_string())),
         }
     }
+}
+
+fn parse(source: &str) -> Result<IdedExpr, ExpressionError> {
+    let parse = || {
+        let parser = LIBRARY
+            .parser()
+            .max_recursion_depth(limits::EXPRESSION_DEPTH);
+        parser.parse(source).map_err(|errors| {
+            let first = errors.errors.into_iter().next();
+            let (column, cause) = first.map(|e| (e.pos.1, e.msg)).unwrap_or_default();
+            ExpressionError::Syntax { column, cause }
+        })
+    };
+    let parsed = thread::scope(|scope| {
+        let parser = thread::Builder::new().stack_size(PARSER_STACK);
+        parser.spawn_scoped(scope, parse).ok()?.join().ok()
+    });
+    parsed.unwrap_or(Err(ExpressionError::Unsupported(
+        "the parser could not be run on it",
+    )))
 }
 
 /// Reads an input only when the evaluation comes to it.

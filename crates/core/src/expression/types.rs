@@ -2,8 +2,6 @@
 
 use std::fmt;
 
-use cel::common::types::Kind as CelKind;
-
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Type {
     Boolean,
@@ -12,7 +10,7 @@ pub(super) enum Type {
     Text,
     List(Box<Type>),
     Map(Box<Type>),
-    /// Known only when it is evaluated.
+    /// An item of an empty list, or any single value where one is wanted.
     Any,
 }
 
@@ -37,20 +35,6 @@ impl Type {
             _ if types.iter().all(Self::is_numeric) => Some(Self::Number),
             _ => types.contains(&Self::Any).then_some(Self::Any),
         }
-    }
-
-    /// `None` for the types of CEL that no attribute or field has.
-    pub fn of(kind: CelKind) -> Option<Self> {
-        Some(match kind {
-            CelKind::Boolean => Self::Boolean,
-            CelKind::Int => Self::Whole,
-            CelKind::Double => Self::Number,
-            CelKind::String => Self::Text,
-            CelKind::List => Self::List(Box::new(Self::Any)),
-            CelKind::Map => Self::Map(Box::new(Self::Any)),
-            CelKind::Dyn => Self::Any,
-            _ => return None,
-        })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use strum::IntoStaticStr;
 
-use crate::Label;
+use crate::{Label, Value};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Plan {
@@ -18,10 +18,11 @@ impl Plan {
         self.questions.is_empty()
     }
 
-    /// The pieces' contents, one a line, indented by depth.
-    pub fn outline(&self) -> String {
-        let line = |piece: &Placed| "  ".repeat(piece.depth) + &piece.content;
-        self.pieces.iter().map(line).collect::<Vec<_>>().join("\n")
+    /// The pieces' contents in order, once there is nothing more to come.
+    pub(crate) fn steps(&self) -> Option<Value> {
+        let contents = self.pieces.iter().map(|piece| Label::new(&piece.content));
+        self.is_finished()
+            .then(|| Value::Labels(contents.collect()))
     }
 }
 

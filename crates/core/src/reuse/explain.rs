@@ -31,6 +31,7 @@ impl Snapshot {
         problem: &Problem,
         query: &Query,
         mut votes: Vec<Vote>,
+        source: Option<CaseId>,
         detail: Detail,
     ) {
         let (schema, space, retriever) = (self.schema(), &self.model().space, &self.retriever);
@@ -48,8 +49,11 @@ impl Snapshot {
         };
         let warnings = votes.iter().filter(|vote| vote.case.evidence().warns());
         answer.warnings = warnings.take(detail.cases).map(cite).collect();
-        let backs = |vote: &Vote| {
-            support(schema, vote.case) > 0.0 && same_labels(schema, &vote.case.solution, top)
+        let backs = |vote: &Vote| match source {
+            Some(source) => vote.case.id == source,
+            None => {
+                support(schema, vote.case) > 0.0 && same_labels(schema, &vote.case.solution, top)
+            }
         };
         if let Some(best) = votes.iter().position(backs) {
             votes[..=best].rotate_right(1);

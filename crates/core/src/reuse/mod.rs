@@ -7,12 +7,27 @@ mod remedy;
 mod vote;
 
 pub(crate) use self::judge::Judge;
-pub(crate) use self::vote::{Poll, Voting, support, tally};
+pub(crate) use self::remedy::{REMEDY_SEARCH, same_labels};
+pub(crate) use self::vote::{Poll, Vote, Voting, remedy_support, support, tally};
 use crate::retrieve::Query;
-use crate::{Answer, Detail, Label, Problem, Schema, Snapshot, Status};
+use crate::{Answer, CaseId, Detail, Label, Problem, Schema, Snapshot, Status};
 
 impl Snapshot {
+    /// What the cases say, without rules, critics or pieces. [`Self::answer`] has those too.
     pub fn solve(&self, problem: &Problem, detail: Detail) -> Answer {
+        self.reuse(problem, detail, |query, votes, answer| {
+            self.prescribe(query, votes, &mut answer.candidates);
+            None
+        })
+    }
+
+    /// `complete` gives the candidates their remedies, and may name the case to cite first.
+    pub(crate) fn reuse<'a>(
+        &'a self,
+        problem: &Problem,
+        detail: Detail,
+        complete: impl FnOnce(&Query, &mut Vec<Vote<'a>>, &mut Answer) -> Option<CaseId>,
+    ) -> Answer {
         let (schema, model) = (self.schema(), self.model());
         if let Some(expected) = indispensable(schema, problem) {
             return Answer {
@@ -47,8 +62,8 @@ impl Snapshot {
             answer.status = Status::InsufficientData;
             answer.expected = self.missing(problem, &query);
         }
-        self.prescribe(&query, &mut votes, &mut answer.candidates);
-        self.explain(&mut answer, problem, &query, votes, detail);
+        let source = complete(&query, &mut votes, &mut answer);
+        self.explain(&mut answer, problem, &query, votes, source, detail);
         answer
     }
 

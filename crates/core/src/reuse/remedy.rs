@@ -5,7 +5,7 @@ use crate::retrieve::Query;
 use crate::{Candidate, Field, FieldKind, Schema, Snapshot, Solution, Value};
 
 /// How many cases are searched for a remedy when those that voted have none that holds.
-const REMEDY_SEARCH: usize = 64;
+pub(crate) const REMEDY_SEARCH: usize = 64;
 
 impl Snapshot {
     /// Gives each candidate its remedy. A case found only for its remedy joins `votes`.
@@ -61,7 +61,7 @@ fn complete(schema: &Schema, votes: &[Vote], solution: &mut Solution) -> bool {
     for field in schema.remedy() {
         let value = match field.kind {
             FieldKind::Number => mean(field, alike.clone()).map(Value::Number),
-            FieldKind::Category | FieldKind::Text => chosen.get(field).cloned(),
+            FieldKind::Category | FieldKind::Text | FieldKind::Steps => chosen.get(field).cloned(),
         };
         if let Some(value) = value {
             solution.set(field, value);
@@ -70,7 +70,7 @@ fn complete(schema: &Schema, votes: &[Vote], solution: &mut Solution) -> bool {
     true
 }
 
-pub(super) fn same_labels(schema: &Schema, a: &Solution, b: &Solution) -> bool {
+pub(crate) fn same_labels(schema: &Schema, a: &Solution, b: &Solution) -> bool {
     let mut labels = schema
         .fields()
         .iter()

@@ -183,7 +183,7 @@ pub(crate) fn support(schema: &Schema, case: &Case) -> f64 {
     }
 }
 
-pub(super) fn remedy_support(case: &Case) -> f64 {
+pub(crate) fn remedy_support(case: &Case) -> f64 {
     match case.evidence() {
         evidence if evidence.rejected => -1.0,
         evidence => f64::from(evidence.count) - 2.0 * f64::from(evidence.failed),

@@ -45,6 +45,7 @@ fn conditions_mean_what_an_engineer_expects() {
         "[70, 90].exists(limit, temperature > limit) && [1, 2].exists_one(n, n * 2 == 4)",
         "{'Acid': 70, 'water': 95.5}[fluid] < temperature",
         "(vibration > 5 ? 1 : 0.5) * temperature == 80 && int(temperature) % 7 == 3",
+        &format!("{}1 > 0", "vibration + ".repeat(20)),
         "has(problem.fluid) && !has(problem.wet)",
     ] {
         assert_eq!(holds(source), Ok(true), "{source}");

@@ -107,6 +107,7 @@ fn what_a_report_is_about() {
     let about = |verdict, status, stated: Solution| {
         let solution = Some(pumps.solution(["wear", "grease"]));
         let proposed = Proposed {
+            plan: None,
             id: 0,
             status,
             solution,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use jiter::{Jiter, JiterError, Peek};
-use precedent_core::{Attribute, Event, Kind, Label, Reading, Schema, Window};
+use precedent_core::{Attribute, Event, FieldKind, Kind, Label, Reading, Schema, Window};
 
 pub use self::builder::EventBuilder;
 pub use self::rejection::{DecodeError, Rejection};
@@ -113,7 +113,9 @@ impl Decoder {
             (column.attribute, column.is_list) = (Some(index), attribute.kind.is_list());
         }
         for (index, field) in schema.fields().iter().enumerate() {
-            decoder.declare(field.name.as_str()).role = Some(Role::Field(index));
+            let column = decoder.declare(field.name.as_str());
+            column.role = Some(Role::Field(index));
+            column.is_list = field.kind == FieldKind::Steps;
         }
         let roles = [
             (Role::Asset, &input.asset, "asset"),

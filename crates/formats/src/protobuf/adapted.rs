@@ -1,10 +1,34 @@
 //! The trace and the plan of a proposal, as messages.
 
+use std::sync::Arc;
+
 use precedent_core::adaptation::Step;
 use precedent_core::plan::{Plan, Question};
+use precedent_core::revise::Proposed;
+use precedent_core::{Schema, Status};
 use precedent_proto as pb;
 
-use super::write::value;
+use super::write::{solution, value};
+use crate::output::Id;
+
+/// A proposal whose plan has been continued.
+pub struct Composed {
+    pub reference: String,
+    pub schema: Arc<Schema>,
+    pub proposed: Proposed,
+    pub plan: Plan,
+}
+
+pub fn composed(composed: &Composed) -> pb::ComposeResponse {
+    let proposed = &composed.proposed;
+    let offered = (proposed.solution.as_ref()).filter(|_| proposed.status == Status::Solved);
+    pb::ComposeResponse {
+        id: Id::Proposal(proposed.id).to_string(),
+        r#ref: composed.reference.clone(),
+        solution: offered.map(|offered| solution(&composed.schema, offered)),
+        plan: Some(plan(&composed.plan)),
+    }
+}
 
 pub(super) fn step(step: &Step) -> pb::TraceStep {
     let change = step.change.as_ref();
@@ -19,7 +43,7 @@ pub(super) fn step(step: &Step) -> pb::TraceStep {
     }
 }
 
-pub fn plan(plan: &Plan) -> pb::Plan {
+pub(super) fn plan(plan: &Plan) -> pb::Plan {
     let pieces = plan.pieces.iter().map(|piece| pb::PlanPiece {
         name: piece.name.to_string(),
         content: piece.content.clone(),

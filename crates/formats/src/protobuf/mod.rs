@@ -5,7 +5,7 @@ mod read;
 mod upkeep;
 mod write;
 
-pub use adapted::plan;
+pub use adapted::{Composed, composed};
 pub use read::{BadField, decode_event, outcome, solution, verdict, whole_event};
 pub use upkeep::{effect, movement};
 pub use write::{case, import, learned, object, proposal, retraction, state, status};

@@ -1,5 +1,5 @@
 use jiff::Timestamp;
-use precedent_core::{Event, Flaw, Gap, Outcome, Schema, Solution, Verdict, limits};
+use precedent_core::{Event, FieldKind, Flaw, Gap, Outcome, Schema, Solution, Verdict, limits};
 use precedent_proto as pb;
 use prost::Message;
 use prost_types::value::Kind;
@@ -106,7 +106,8 @@ pub fn solution(schema: &Schema, values: Option<&Struct>) -> Result<Solution, Ba
                 names.join(", ")
             )));
         };
-        match field_value(field, raw(value)) {
+        let steps = texts(value).filter(|_| field.kind == FieldKind::Steps);
+        match field_value(field, steps.as_deref().map_or(raw(value), Raw::Text)) {
             Ok(Some(value)) => solution.set(field, value),
             Ok(None) => {}
             Err(Flaw::TooLong) => return Err(bad("is too long".into())),
@@ -138,6 +139,18 @@ pub fn outcome(code: i32) -> Result<Option<Outcome>, BadField> {
             "must be OUTCOME_WORKED, OUTCOME_FAILED or left out",
         )),
     }
+}
+
+/// A list of texts as a JSON array, which is how a list reaches the rules for values.
+fn texts(value: &Value) -> Option<String> {
+    let Some(Kind::ListValue(list)) = &value.kind else {
+        return None;
+    };
+    let texts = list.values.iter().map(|item| match raw(item) {
+        Raw::Text(text) => Some(text),
+        _ => None,
+    });
+    serde_json::to_string(&texts.collect::<Option<Vec<_>>>()?).ok()
 }
 
 fn raw(value: &Value) -> Raw<'_> {

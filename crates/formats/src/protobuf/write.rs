@@ -247,7 +247,7 @@ fn problem(schema: &Schema, problem: &Problem) -> Struct {
     )
 }
 
-fn solution(schema: &Schema, solution: &Solution) -> Struct {
+pub(super) fn solution(schema: &Schema, solution: &Solution) -> Struct {
     object(
         solution
             .entries(schema)

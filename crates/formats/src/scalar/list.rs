@@ -14,6 +14,12 @@ pub(super) fn labels(raw: Raw) -> Parsed<Vec<Label>> {
     items(raw, LIST_LABELS, |c| c == ',', category)
 }
 
+/// A step is a sentence, so a comma does not end it.
+pub(super) fn steps(raw: Raw) -> Parsed<Value> {
+    let steps = items(raw, LIST_LABELS, |c| c == '\n', category)?;
+    Ok((steps.filter(|steps| !steps.is_empty())).map(|steps| Value::Labels(steps.into())))
+}
+
 impl Notation {
     /// A hole would shift all that follows it, so it spoils the whole list.
     pub(super) fn numbers(&self, raw: Raw) -> Parsed<Value> {

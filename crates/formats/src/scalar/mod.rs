@@ -163,6 +163,7 @@ impl Notation {
         Ok(match field.kind {
             FieldKind::Number => self.number(raw)?.map(Value::Number),
             FieldKind::Category => category(raw)?.map(Value::Label),
+            FieldKind::Steps => list::steps(raw)?,
             FieldKind::Text => spelling(raw, TEXT_BYTES)?.map(|text| Value::from(&*text)),
         })
     }

@@ -124,6 +124,7 @@ pub(crate) fn least_role(path: &str) -> Option<Role> {
             _,
         )
         | ("/precedent.v1.ReasonService", "Solve" | "Explain" | "WatchProposals")
+        | ("/precedent.v1.PlanService", "Compose")
         | ("/precedent.v1.CaseService", "GetCase" | "ListCases" | "ExportCases" | "ListModels")
         | ("/precedent.v1.AuditService", "ListImports" | "ListFeedback")
         | ("/precedent.v1.InsightService", _)

@@ -27,6 +27,7 @@ impl Config {
         let mut schema = Schema::new(attributes.collect(), fields.collect())?;
         schema.window = self.window_spec();
         schema.revision = self.revision;
+        schema.knowledge = self.knowledge();
         schema.reasoning.similarity = self.reasoning.similarity;
         schema.reasoning.neighbours = self.reasoning.neighbours;
         if let Some(precision) = self.reasoning.precision {
@@ -58,6 +59,7 @@ impl Config {
         faults.need(is_topic_name(&self.name), "name", TOPIC_NAME);
         self.check_columns(faults);
         self.check_reasoning(faults);
+        self.check_knowledge(faults);
         self.check_kafka(faults);
         let second = Duration::from_secs(1);
         faults.need(

@@ -1,7 +1,9 @@
 //! `precedent.toml`, with overrides from the environment.
 
 mod check;
+mod examples;
 mod feed;
+mod knowledge;
 mod load;
 mod properties;
 mod server;
@@ -12,9 +14,13 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use bytesize::ByteSize;
+pub use examples::Example;
 pub use feed::RegistryConfig;
 use indexmap::IndexMap;
+pub use knowledge::AdaptationConfig;
 pub use load::{Fault, Faults, Purpose};
+use precedent_core::adaptation::{Critic, Effects, Rule};
+use precedent_core::plan::{Piece, Prompt, Target};
 use precedent_core::{FieldKind, Similarity};
 use precedent_formats::{Feed, Input, Literal};
 use precedent_store::Retention;
@@ -38,6 +44,14 @@ pub struct Config {
     pub solution: IndexMap<String, FieldConfig>,
     pub window: WindowConfig,
     pub reasoning: ReasoningConfig,
+    pub adaptation: AdaptationConfig,
+    pub rules: IndexMap<String, Rule>,
+    pub critics: IndexMap<String, Critic>,
+    pub effects: IndexMap<String, Effects>,
+    pub plan: Option<Target>,
+    pub pieces: IndexMap<String, Piece>,
+    pub questions: IndexMap<String, Prompt>,
+    pub examples: IndexMap<String, Example>,
     pub proposals: ProposalsConfig,
     pub maintenance: MaintenanceConfig,
     pub kafka: KafkaConfig,

@@ -3,6 +3,7 @@
 mod audit;
 mod cases;
 mod files;
+mod plan;
 mod reason;
 mod revise;
 
@@ -14,6 +15,7 @@ use precedent_proto as pb;
 use precedent_proto::audit_service_server::AuditServiceServer;
 use precedent_proto::case_service_server::CaseServiceServer;
 use precedent_proto::file_service_server::FileServiceServer;
+use precedent_proto::plan_service_server::PlanServiceServer;
 use precedent_proto::reason_service_server::ReasonServiceServer;
 use precedent_proto::revise_service_server::ReviseServiceServer;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
@@ -81,6 +83,7 @@ pub(crate) async fn routes(node: Arc<Node>, stop: CancellationToken) -> Routes {
     for service in [
         ReasonServiceServer::<Api>::NAME,
         ReviseServiceServer::<Api>::NAME,
+        PlanServiceServer::<Api>::NAME,
         CaseServiceServer::<Api>::NAME,
         AuditServiceServer::<Api>::NAME,
         FileServiceServer::<Api>::NAME,
@@ -106,6 +109,7 @@ pub(crate) async fn routes(node: Arc<Node>, stop: CancellationToken) -> Routes {
         .add_service(reflection().build_v1alpha().expect(valid))
         .add_service(ReasonServiceServer::new(api.clone()))
         .add_service(ReviseServiceServer::new(api.clone()))
+        .add_service(PlanServiceServer::new(api.clone()))
         .add_service(CaseServiceServer::new(api.clone()))
         .add_service(AuditServiceServer::new(api.clone()))
         .add_service(FileServiceServer::new(api))

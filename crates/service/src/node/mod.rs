@@ -1,5 +1,6 @@
 //! The case base of a running process, and the handlers that every interface shares.
 
+mod compose;
 mod feedback;
 mod import;
 mod maintenance;

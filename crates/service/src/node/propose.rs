@@ -68,7 +68,7 @@ impl Node {
         let at_once = alone && self.quick.load(Relaxed) && self.recall.is_ready();
         let work = move || {
             let began = Instant::now();
-            let solve = |question: &Question| view.snapshot.solve(&question.event.problem, detail);
+            let solve = |question: &Question| view.snapshot.answer(&question.event, detail);
             let answers: Vec<Answer> = questions.iter().map(solve).collect();
             if alone {
                 node.quick.store(began.elapsed() < QUICK, Relaxed);
