@@ -37,6 +37,7 @@ pub enum Entry {
         moves: Vec<Move>,
         /// From a whole pass, and not just a check that archived cases are still covered.
         whole: bool,
+        at: Timestamp,
     },
     Model {
         based_on: Position,

@@ -4,7 +4,7 @@ use precedent_index::Merge;
 
 use crate::adaptation::Expert;
 use crate::casebase::Feedbacks;
-use crate::maintain::LastPass;
+use crate::maintain::{LastPass, Past};
 use crate::{Case, CaseId, Estate, Imported, Learned, Model, Position, Refusal, Retriever, Schema};
 
 /// A case base at one journal position. It is cheap to clone and never changes.
@@ -19,6 +19,7 @@ pub struct Snapshot {
     pub(crate) quarantined: usize,
     pub(crate) estates: imbl::HashMap<CaseId, Estate>,
     pub(crate) last_pass: LastPass,
+    pub(crate) passes: imbl::Vector<Past>,
     /// How many cases have entered or left quarantine since the live model went live.
     pub(crate) reviewed_since_model: usize,
     pub(crate) feedbacks: Feedbacks,
@@ -103,6 +104,11 @@ impl Snapshot {
     /// Oldest first.
     pub fn imports(&self) -> impl Iterator<Item = &Imported> {
         self.imports.iter()
+    }
+
+    /// The maintenance plans that were applied, oldest first.
+    pub fn passes(&self) -> impl DoubleEndedIterator<Item = &Past> {
+        self.passes.iter()
     }
 
     /// Indexes these cases for a model that is not live yet, so that it can go live at once.

@@ -21,4 +21,5 @@ mod stream;
 mod work;
 
 pub use error::Error;
+pub use http::openapi;
 pub use serve::Service;

@@ -12,6 +12,7 @@ mod faults;
 mod feedback;
 mod formats;
 mod http;
+mod insight;
 mod limits;
 mod maintenance;
 mod model;

@@ -21,7 +21,7 @@ pub use self::feedback::Learned;
 use self::import::Imports;
 pub use self::import::{ImportReport, Imported};
 use crate::adaptation::Expert;
-use crate::maintain::{LastPass, Tally};
+use crate::maintain::{LastPass, Past, Tally};
 use crate::{Entry, Model, Position, Retraction, Retriever, Schema, Snapshot};
 
 /// What applying an entry did.
@@ -75,6 +75,7 @@ pub struct CaseBase {
     feedbacks: Feedbacks,
     last_prune: Position,
     last_pass: LastPass,
+    passes: imbl::Vector<Past>,
     /// The count of quarantine reviews when the live model went live.
     reviewed_at_model: usize,
     cases_at_model: usize,
@@ -98,6 +99,7 @@ impl CaseBase {
             feedbacks: Feedbacks::default(),
             last_prune: 0,
             last_pass: LastPass::default(),
+            passes: imbl::Vector::new(),
             reviewed_at_model: 0,
             cases_at_model: 0,
             announced: 0,
@@ -152,19 +154,29 @@ impl CaseBase {
                 based_on,
                 moves,
                 whole,
+                at,
             } => {
                 if based_on < self.upheaval.max(self.last_prune) {
                     return Err(Refusal::Outdated);
                 }
                 let tally = self.cases.carry_out(based_on, &moves);
                 self.last_prune = self.position;
+                let active = self
+                    .cases
+                    .all()
+                    .iter()
+                    .filter(|case| case.is_active())
+                    .count();
                 if whole {
-                    let active = self.cases.all().iter().filter(|case| case.is_active());
-                    self.last_pass = LastPass {
-                        based_on,
-                        active: active.count(),
-                    };
+                    self.last_pass = LastPass { based_on, active };
                 }
+                let position = self.position;
+                self.passes.push_back(Past {
+                    position,
+                    at,
+                    tally,
+                    active,
+                });
                 return Ok(Applied::Pruned(tally));
             }
             Entry::Model { based_on, model } => {
@@ -257,6 +269,7 @@ impl CaseBase {
             quarantined: shelves.quarantined,
             estates: shelves.estates.clone(),
             last_pass: self.last_pass,
+            passes: self.passes.clone(),
             reviewed_since_model: shelves.reviewed - self.reviewed_at_model,
             feedbacks: self.feedbacks.clone(),
             imports: self.imports.committed.clone(),

@@ -2,6 +2,7 @@
 
 mod confusion;
 mod display;
+pub mod insight;
 mod report;
 mod worth;
 

@@ -63,6 +63,7 @@ pub struct Plan {
     /// In order of id.
     pub moves: Vec<Move>,
     whole: bool,
+    at: Timestamp,
     pub tally: Tally,
     /// The share of the cases, those in quarantine aside, that another case solves.
     pub competence: Option<f64>,
@@ -76,8 +77,19 @@ impl Plan {
             based_on: self.based_on,
             moves: self.moves,
             whole: self.whole,
+            at: self.at,
         }
     }
+}
+
+/// A plan that was applied.
+#[derive(Clone, Copy, Debug)]
+pub struct Past {
+    pub position: Position,
+    pub at: Timestamp,
+    pub tally: Tally,
+    /// How many cases it left active.
+    pub active: usize,
 }
 
 /// The position that the latest pass was planned at, and how many cases it left active.
@@ -167,6 +179,7 @@ pub fn plan(snapshot: &Snapshot, policy: Policy, pace: &dyn Fn()) -> Plan {
         tally: Tally::of(fates.iter().map(|step| (state(step), step.to.into()))),
         moves: fates,
         whole: policy.removes,
+        at: policy.now,
         competence,
         effect: rehearsal.map(|rehearsal| rehearsal.effect(level)),
     }

@@ -1,7 +1,7 @@
 use jiff::Timestamp;
 use precedent_core::{
-    Aspect, Asset, Case, Cited, Imported, Learned, Lesson, Outcome, Problem, Reason, Retraction,
-    Schema, Snapshot, Solution, State, Status, Value, Verdict,
+    Aspect, Asset, Case, Cited, Event, Imported, Learned, Lesson, Outcome, Problem, Reading,
+    Reason, Retraction, Schema, Snapshot, Solution, State, Status, Value, Verdict,
 };
 use precedent_proto as pb;
 use prost_types::Struct;
@@ -66,24 +66,16 @@ pub fn proposal(proposal: &Proposal) -> pb::Proposal {
 pub fn case(snapshot: &Snapshot, case: &Case) -> pb::Case {
     let schema = snapshot.schema();
     let (lessons, evidence) = (case.lessons(), case.evidence());
-    let window = case
-        .problem
-        .window
-        .earlier()
-        .into_iter()
-        .map(|reading| pb::Reading {
-            time: reading.time.map(timestamp),
-            values: Some(object(reading.values(schema))),
-        });
+    let first = lessons.first();
     pb::Case {
         id: case.id.to_string(),
         state: state(case.state).into(),
-        event: Some(pb::Event {
-            asset: asset(lessons.first().and_then(Lesson::asset)),
-            time: lessons.first().and_then(Lesson::time).map(timestamp),
-            problem: Some(problem(schema, &case.problem)),
-            window: window.collect(),
-        }),
+        event: Some(occasion(
+            schema,
+            first.and_then(Lesson::asset),
+            first.and_then(Lesson::time),
+            &case.problem,
+        )),
         solution: Some(solution(schema, &case.solution)),
         count: evidence.count,
         worked: evidence.worked,
@@ -100,6 +92,32 @@ pub fn case(snapshot: &Snapshot, case: &Case) -> pb::Case {
             .iter()
             .map(lesson)
             .collect(),
+    }
+}
+
+pub fn event(schema: &Schema, event: &Event) -> pb::Event {
+    occasion(schema, event.asset.as_ref(), event.time, &event.problem)
+}
+
+fn occasion(
+    schema: &Schema,
+    of: Option<&Asset>,
+    time: Option<Timestamp>,
+    values: &Problem,
+) -> pb::Event {
+    let window = values.window.earlier().into_iter();
+    pb::Event {
+        asset: asset(of),
+        time: time.map(timestamp),
+        problem: Some(problem(schema, values)),
+        window: window.map(|earlier| reading(schema, earlier)).collect(),
+    }
+}
+
+pub fn reading(schema: &Schema, reading: &Reading) -> pb::Reading {
+    pb::Reading {
+        time: reading.time.map(timestamp),
+        values: Some(object(reading.values(schema))),
     }
 }
 
@@ -247,7 +265,7 @@ fn problem(schema: &Schema, problem: &Problem) -> Struct {
     )
 }
 
-pub(super) fn solution(schema: &Schema, solution: &Solution) -> Struct {
+pub fn solution(schema: &Schema, solution: &Solution) -> Struct {
     object(
         solution
             .entries(schema)
@@ -269,11 +287,11 @@ pub(super) fn value(value: &Value) -> prost_types::Value {
     }
 }
 
-fn asset(asset: Option<&Asset>) -> String {
+pub(super) fn asset(asset: Option<&Asset>) -> String {
     asset.map(ToString::to_string).unwrap_or_default()
 }
 
-pub(super) fn timestamp(time: Timestamp) -> prost_types::Timestamp {
+pub fn timestamp(time: Timestamp) -> prost_types::Timestamp {
     // Before 1970, jiff's fraction is negative and Protobuf's is not.
     let mut timestamp = prost_types::Timestamp {
         seconds: time.as_second(),

@@ -46,6 +46,14 @@ impl Caller {
             .ok_or(Error::Unauthenticated)
     }
 
+    pub fn role(&self) -> Role {
+        self.role
+    }
+
+    pub fn is_proven(&self) -> bool {
+        matches!(self.identity, Identity::Proven(_))
+    }
+
     pub fn need(&self, role: Role) -> Result<()> {
         if self.role >= role {
             Ok(())

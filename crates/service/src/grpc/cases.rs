@@ -9,14 +9,13 @@ use precedent_proto::{self as pb};
 use prost::Message;
 use tonic::{Request, Response, Streaming};
 
-use super::{Api, Replies, Reply};
+use super::search::Search;
+use super::{Api, Replies, Reply, page_size};
 use crate::access::Caller;
 use crate::error::Error;
 use crate::node::{Maintained, View};
 use crate::work::{Urgency, blocking};
 
-const USUAL_PAGE: usize = 100;
-const LARGEST_PAGE: usize = 1_000;
 /// Keeps a page within the 4 MiB that gRPC clients accept by default.
 const PAGE_BYTES: usize = 2 << 20;
 const MOST_MOVES: u32 = 10_000;
@@ -173,14 +172,18 @@ fn case_id(field: &str, text: &str) -> Result<CaseId, Error> {
 
 fn list(view: &View, request: &pb::ListCasesRequest) -> Result<pb::ListCasesResponse, Error> {
     let schema = view.snapshot.schema();
-    let size = match request.page_size as usize {
-        0 => USUAL_PAGE,
-        size => size.min(LARGEST_PAGE),
-    };
+    let size = page_size(request.page_size);
     let first = match request.page_token.as_str() {
-        "" => CaseId(0),
-        token => case_id("page_token", token)?,
+        "" => None,
+        token => Some(case_id("page_token", token)?.0),
     };
+    let count = view.snapshot.cases().len() as u64;
+    let ids: Box<dyn Iterator<Item = u64>> = match request.newest_first {
+        true => Box::new((0..=first.unwrap_or(count).min(count)).rev()),
+        false => Box::new(first.unwrap_or(0)..count),
+    };
+    let search = Search::new(&request.search)?;
+    let named = request.search.trim().parse().map(CaseId).ok();
     let state = match request.state() {
         pb::CaseState::Unspecified => pb::CaseState::Active,
         state => state,
@@ -190,9 +193,13 @@ fn list(view: &View, request: &pb::ListCasesRequest) -> Result<pb::ListCasesResp
         let mut fields = solution.entries(schema).map(|(field, _)| field);
         protobuf::state(case.state) == state
             && fields.all(|field| case.solution.agrees_on(&solution, field))
+            && (named == Some(case.id) || search.finds(schema, case))
     };
     let (mut page, mut bytes) = (pb::ListCasesResponse::default(), 0);
-    for case in view.snapshot.cases_from(first).filter(wanted) {
+    for case in ids
+        .filter_map(|id| view.snapshot.case(CaseId(id)))
+        .filter(wanted)
+    {
         if page.cases.len() == size || bytes >= PAGE_BYTES {
             page.next_page_token = case.id.to_string();
             break;

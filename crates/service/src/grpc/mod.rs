@@ -3,9 +3,11 @@
 mod audit;
 mod cases;
 mod files;
+mod insight;
 mod plan;
 mod reason;
 mod revise;
+mod search;
 
 use std::sync::Arc;
 
@@ -15,6 +17,7 @@ use precedent_proto as pb;
 use precedent_proto::audit_service_server::AuditServiceServer;
 use precedent_proto::case_service_server::CaseServiceServer;
 use precedent_proto::file_service_server::FileServiceServer;
+use precedent_proto::insight_service_server::InsightServiceServer;
 use precedent_proto::plan_service_server::PlanServiceServer;
 use precedent_proto::reason_service_server::ReasonServiceServer;
 use precedent_proto::revise_service_server::ReviseServiceServer;
@@ -29,6 +32,9 @@ use crate::node::Node;
 
 const MOST_STREAMS: usize = 512;
 const MOST_JOBS: usize = 16;
+const SURVEYS_AT_ONCE: usize = 2;
+const USUAL_PAGE: usize = 100;
+const LARGEST_PAGE: usize = 1_000;
 
 type Reply<T> = Result<Response<T>, Status>;
 type Replies<T> = BoxStream<'static, Result<T, Status>>;
@@ -40,6 +46,7 @@ struct Api {
     streams: Allowance,
     /// Imports and file jobs, each of which holds a thread or much memory.
     jobs: Allowance,
+    surveys: Arc<Semaphore>,
 }
 
 /// How many of something may be open at once.
@@ -78,6 +85,13 @@ impl Api {
     }
 }
 
+fn page_size(asked: u32) -> usize {
+    match asked as usize {
+        0 => USUAL_PAGE,
+        size => size.min(LARGEST_PAGE),
+    }
+}
+
 pub(crate) async fn routes(node: Arc<Node>, stop: CancellationToken) -> Routes {
     let (reporter, health) = tonic_health::server::health_reporter();
     for service in [
@@ -86,6 +100,7 @@ pub(crate) async fn routes(node: Arc<Node>, stop: CancellationToken) -> Routes {
         PlanServiceServer::<Api>::NAME,
         CaseServiceServer::<Api>::NAME,
         AuditServiceServer::<Api>::NAME,
+        InsightServiceServer::<Api>::NAME,
         FileServiceServer::<Api>::NAME,
     ] {
         reporter
@@ -103,6 +118,7 @@ pub(crate) async fn routes(node: Arc<Node>, stop: CancellationToken) -> Routes {
         stop,
         streams: Allowance::new("streams", MOST_STREAMS),
         jobs: Allowance::new("jobs", MOST_JOBS),
+        surveys: Arc::new(Semaphore::new(SURVEYS_AT_ONCE)),
     };
     Routes::new(health)
         .add_service(reflection().build_v1().expect(valid))
@@ -112,5 +128,6 @@ pub(crate) async fn routes(node: Arc<Node>, stop: CancellationToken) -> Routes {
         .add_service(PlanServiceServer::new(api.clone()))
         .add_service(CaseServiceServer::new(api.clone()))
         .add_service(AuditServiceServer::new(api.clone()))
+        .add_service(InsightServiceServer::new(api.clone()))
         .add_service(FileServiceServer::new(api))
 }

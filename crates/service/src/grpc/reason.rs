@@ -43,7 +43,7 @@ impl ReasonService for Api {
 
     async fn explain(&self, request: Request<pb::ExplainRequest>) -> Reply<pb::ExplainResponse> {
         let question = match request.into_inner().subject {
-            Some(Subject::Ref(reference)) => self.node.question(&reference).await?,
+            Some(Subject::Ref(reference)) => self.node.issued(&reference).await?.into(),
             Some(Subject::Event(event)) => self.question(Some(event))?,
             None => return Err(Error::field("ref", "is needed, or else `event`").into()),
         };

@@ -1,6 +1,7 @@
 //! Everything that is served over HTTP, and to whom.
 
 mod codec;
+mod console;
 mod failure;
 mod gateway;
 mod methods;
@@ -18,6 +19,7 @@ use tonic::service::Routes;
 
 use self::failure::Failure;
 pub(crate) use self::gateway::Gateway;
+pub use self::openapi::openapi;
 pub(crate) use self::probes::Readiness;
 use crate::access::{Listener, same_site};
 use crate::config::Config;
@@ -37,20 +39,22 @@ pub(crate) fn probes(listener: &Listener, readiness: Arc<Readiness>) -> Routes {
     }
 }
 
-/// Metrics and probes, and the API for as many as it is safe to offer it to.
+/// Metrics and probes, and the API and the console for as many as it is safe to offer them to.
 pub(crate) fn site(
     listener: &Listener,
     config: &Config,
     readiness: Arc<Readiness>,
     gateway: Arc<Gateway>,
 ) -> Routes {
-    let api = Router::new()
+    let api = console::routes()
         .route("/v1/openapi.json", get(openapi::serve))
         .route("/v1/{method}", any(gateway::call).with_state(gateway));
     let api = match (config.authenticates(), listener.address.ip().is_loopback()) {
         (true, _) => api,
         (false, true) => api.layer(from_fn(same_site)),
-        (false, false) => Router::new().route("/v1/{method}", any(closed)),
+        (false, false) => Router::new()
+            .route("/", any(closed))
+            .route("/v1/{method}", any(closed)),
     };
     let probes = probes(listener, readiness).into_axum_router();
     probes.merge(api).layer(map_response(harden)).into()

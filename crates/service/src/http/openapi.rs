@@ -11,9 +11,14 @@ use super::codec::{JSON, JSON_LINES};
 use super::methods::{METHODS, grpc_path};
 use crate::access::least_role;
 
-pub(super) async fn serve() -> impl IntoResponse {
+/// The description of the HTTP API, in JSON.
+pub fn openapi() -> &'static str {
     static TEXT: LazyLock<String> = LazyLock::new(|| format!("{:#}\n", document()));
-    ([(header::CONTENT_TYPE, JSON)], TEXT.as_str())
+    &TEXT
+}
+
+pub(super) async fn serve() -> impl IntoResponse {
+    ([(header::CONTENT_TYPE, JSON)], openapi())
 }
 
 fn document() -> Value {

@@ -6,6 +6,7 @@ mod import;
 mod maintenance;
 mod propose;
 mod recall;
+mod recent;
 mod retract;
 mod schema;
 mod upkeep;
@@ -25,6 +26,8 @@ pub(crate) use self::maintenance::Maintained;
 pub(crate) use self::propose::Question;
 pub(crate) use self::recall::Keep;
 use self::recall::Recall;
+use self::recent::Recent;
+pub(crate) use self::recent::{Doubt, Noted};
 use self::writer::Writer;
 pub(crate) use self::writer::{Change, Queued};
 use crate::config::Config;
@@ -60,6 +63,7 @@ pub(crate) struct Node {
     /// Whether this node prunes, relearns and announces outcomes. Of replicas, the owner of
     /// partition 0 does. Should two believe so, the journal refuses the later plan.
     pub leading: watch::Sender<bool>,
+    pub recent: Recent,
     log: Log,
     views: watch::Receiver<Arc<View>>,
     writer: Writer,
@@ -124,6 +128,7 @@ impl Node {
                 views,
                 writer,
                 watchers: broadcast::Sender::new(WATCH_BACKLOG),
+                recent: Recent::default(),
                 learning: Mutex::default(),
                 pruning: Mutex::default(),
                 tried: AtomicUsize::default(),

@@ -117,6 +117,10 @@ impl Node {
             )
             .map(issue)
             .collect();
+        // An explanation goes over an earlier event, and is no news.
+        if !detail.contrast {
+            self.recent.note(&proposals, jiff::Timestamp::now());
+        }
         Stage::Reason.finished(proposals.len(), began);
         Ok(proposals)
     }
@@ -132,13 +136,8 @@ impl Node {
             .remove(0))
     }
 
-    /// The question that an earlier proposal answered.
-    pub async fn question(&self, reference: &str) -> Result<Question> {
-        Ok(self
-            .recall
-            .find(reference)
-            .await?
-            .ok_or(NO_SUCH_PROPOSAL)?
-            .into())
+    /// An earlier proposal, with the event that it answered.
+    pub async fn issued(&self, reference: &str) -> Result<Issued> {
+        self.recall.find(reference).await?.ok_or(NO_SUCH_PROPOSAL)
     }
 }
