@@ -52,8 +52,8 @@ pub struct Target {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Watch a simulated pump station learn a new fault; needs no broker or configuration
-    Demo(Demo),
+    /// Run a simulated pump station with its console, and teach it a fault; needs no setup
+    Demo(crate::demo::Demo),
     /// Write a commented configuration from a history file
     Init(Init),
     /// List every fault in the configuration, and run its examples
@@ -85,7 +85,7 @@ pub enum Command {
         #[arg(long)]
         archived: bool,
     },
-    /// Answer events from Kafka and calls over gRPC
+    /// Answer events from Kafka, and serve gRPC, HTTP and the console
     Serve(Serve),
     /// Answer the questions of a proposal's plan, or revise the answers
     Compose(crate::compose::Compose),
@@ -103,6 +103,10 @@ pub enum Command {
     Backup { path: PathBuf },
     /// Make the store from a backup
     Restore(Restore),
+    /// Write the OpenAPI description of the HTTP API
+    Openapi,
+    /// Write a script that completes commands in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(clap::Subcommand)]
@@ -129,13 +133,6 @@ pub enum CaseState {
     Quarantined,
     Superseded,
     Retracted,
-}
-
-#[derive(clap::Args)]
-pub struct Demo {
-    /// Serve metrics here, and keep running after the story until stopped
-    #[arg(long, value_name = "ADDR")]
-    pub listen_http: Option<SocketAddr>,
 }
 
 #[derive(clap::Args)]
@@ -264,10 +261,10 @@ pub struct Serve {
     /// Share one case base with other nodes, through a journal on Kafka
     #[arg(long)]
     pub replicated: bool,
-    /// [default: 127.0.0.1:50051]
+    /// For gRPC [default: 127.0.0.1:50051]
     #[arg(long, value_name = "ADDR")]
     pub listen_grpc: Option<SocketAddr>,
-    /// [default: 127.0.0.1:9464]
+    /// For the console, the HTTP API and metrics [default: 127.0.0.1:9464]
     #[arg(long, value_name = "ADDR")]
     pub listen_http: Option<SocketAddr>,
     /// Do not prune in the background

@@ -1,7 +1,5 @@
 //! Seeing who taught what, and taking it back.
 
-use std::io::{BufWriter, Write, stdout};
-
 use anyhow::Result;
 use precedent_proto::audit_service_client::AuditServiceClient;
 use precedent_proto::{self as pb};
@@ -10,6 +8,7 @@ use prost_types::Timestamp;
 use crate::args::{Retract, Target};
 use crate::connection::connect;
 use crate::job::progress_bar;
+use crate::table::Table;
 
 pub async fn history(target: &Target, evaluator: Option<String>) -> Result<()> {
     let mut client = AuditServiceClient::new(connect(target).await?);
@@ -26,7 +25,7 @@ pub async fn history(target: &Target, evaluator: Option<String>) -> Result<()> {
     };
     let mut reports = client.list_feedback(request).await?.into_inner();
 
-    let mut out = BufWriter::new(stdout());
+    let mut out = Table::new(["Position", "Time", "Who", "What"]);
     loop {
         let next = reports
             .message()
@@ -74,7 +73,7 @@ pub fn verb(verdict: pb::Verdict) -> &'static str {
 }
 
 fn line(
-    out: &mut impl Write,
+    out: &mut Table<4>,
     position: u64,
     at: Option<Timestamp>,
     who: &str,
@@ -83,18 +82,7 @@ fn line(
 ) -> Result<()> {
     let undone = retraction.map(|undo| format!(" (retracted by {} at {})", undo.by, time(undo.at)));
     let what = format!("{what}{}", undone.unwrap_or_default());
-    Ok(writeln!(
-        out,
-        "{position}\t{}\t{}\t{}",
-        time(at),
-        plain(who),
-        plain(&what)
-    )?)
-}
-
-/// Text comes from callers, who must not be able to forge a line or steer the terminal.
-pub fn plain(text: &str) -> String {
-    text.replace(char::is_control, " ")
+    Ok(out.row([&position.to_string(), &time(at).to_string(), who, &what])?)
 }
 
 /// To the second.

@@ -9,8 +9,9 @@ use prost_types::Struct;
 use prost_types::value::Kind;
 
 use crate::args::{Case, CaseState, Target};
-use crate::audit::{plain, time, verb};
+use crate::audit::{time, verb};
 use crate::connection::connect;
+use crate::table::{Table, plain};
 
 pub async fn run(target: &Target, command: Case) -> Result<()> {
     let mut client = CaseServiceClient::new(connect(target).await?);
@@ -27,14 +28,15 @@ pub async fn run(target: &Target, command: Case) -> Result<()> {
                 state: pb::CaseState::from(state).into(),
                 ..pb::ListCasesRequest::default()
             };
+            let mut table = Table::new(["Case", "Solution", "Standing"]);
             loop {
                 let page = client.list_cases(request.clone()).await?.into_inner();
                 for case in &page.cases {
                     let solution = values(case.solution.as_ref());
-                    writeln!(out, "{}\t{solution}\t{}", case.id, standing(case))?;
+                    table.row([&case.id, &solution, &standing(case)])?;
                 }
                 if page.next_page_token.is_empty() {
-                    return Ok(out.flush()?);
+                    return Ok(table.flush()?);
                 }
                 request.page_token = page.next_page_token;
             }

@@ -7,6 +7,7 @@ use precedent_proto::{self as pb};
 use crate::args::{Model, Target};
 use crate::connection::connect;
 use crate::job::progress_bar;
+use crate::table::Table;
 
 pub async fn model(target: &Target, command: Model) -> Result<()> {
     let mut client = CaseServiceClient::new(connect(target).await?);
@@ -37,8 +38,9 @@ pub async fn model(target: &Target, command: Model) -> Result<()> {
     if models.is_empty() && matches!(command, Model::Learn) {
         println!("no better model was found, so the live one stays");
     }
+    let mut table = Table::new(["Version", "Model"]);
     for model in models {
-        println!("{}\t{}", model.version, model.description);
+        table.row([&model.version.to_string(), &model.description])?;
     }
-    Ok(())
+    Ok(table.flush()?)
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::{env, fs};
 
 use anyhow::{Context, Result};
-use precedent_service::config::Purpose;
+use precedent_service::config::{Config, Purpose};
 use precedent_service::local;
 use tonic::metadata::{AsciiMetadataValue, BinaryMetadataValue};
 use tonic::service::Interceptor;
@@ -43,22 +43,24 @@ impl Interceptor for Credentials {
 
 pub async fn connect(target: &Target) -> Result<Connection> {
     setup::log_warnings();
-    let (channel, token) = match &target.server {
-        Some(server) => {
-            let channel = dial(server, target)
-                .await
-                .with_context(|| format!("cannot reach a service at {server}"))?;
-            (channel, env::var("PRECEDENT_TOKEN").ok())
-        }
-        None => {
-            let config = setup::config(&target.config, Purpose::Command, |_| {})?;
-            let (store, bar) = (config.store_folder(), progress_bar("opening the store", 0));
-            let waiting = || bar.set_message("waiting for another process that has the store");
-            local::connect(config, waiting)
-                .await
-                .with_context(|| format!("cannot open {}", store.display()))?
-        }
+    let Some(server) = &target.server else {
+        return local(setup::config(&target.config, Purpose::Command, |_| {})?).await;
     };
+    let channel = dial(server, target).await;
+    let channel = channel.with_context(|| format!("cannot reach a service at {server}"))?;
+    introduce(channel, env::var("PRECEDENT_TOKEN").ok())
+}
+
+/// Through the service that holds the store, or else by opening it.
+pub async fn local(config: Config) -> Result<Connection> {
+    let (store, bar) = (config.store_folder(), progress_bar("opening the store", 0));
+    let waiting = || bar.set_message("waiting for another process that has the store");
+    let connected = local::connect(config, waiting).await;
+    let (channel, token) = connected.with_context(|| format!("cannot open {}", store.display()))?;
+    introduce(channel, token)
+}
+
+fn introduce(channel: Channel, token: Option<String>) -> Result<Connection> {
     let authorization = token
         .map(|token| format!("Bearer {}", token.trim()).parse())
         .transpose();

@@ -5,19 +5,21 @@ mod audit;
 mod backup;
 mod cases;
 mod client;
+mod complaint;
 mod compose;
 mod connection;
 mod demo;
 mod feedback;
+mod help;
 mod init;
 mod job;
 mod maintain;
 mod setup;
+mod table;
 
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Write, stdout};
 
 use anyhow::{Context, Result};
-use clap::Parser;
 use precedent_service::Service;
 use precedent_service::config::Purpose;
 
@@ -28,7 +30,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[tokio::main]
 async fn main() {
-    let code = match run(Args::parse()).await {
+    let code = match run(help::parse()).await {
         Ok(()) => 0,
         // The reader, such as `head`, has all it wants.
         Err(error)
@@ -39,27 +41,12 @@ async fn main() {
             0
         }
         Err(error) => {
-            match error.downcast_ref::<tonic::Status>() {
-                Some(status) => eprintln!("error: {}", status.message()),
-                None => eprintln!("error: {}", explain(&error)),
-            }
+            eprintln!("{}", complaint::of(&error));
             1
         }
     };
     // All that was acknowledged is on disk, whereas unwinding could wait long for an absent broker.
     std::process::exit(code);
-}
-
-/// The error with its causes, less those that it has already quoted.
-fn explain(error: &anyhow::Error) -> String {
-    let causes = error.chain().skip(1).map(ToString::to_string);
-    causes.fold(error.to_string(), |all, cause| {
-        if all.contains(&cause) {
-            all
-        } else {
-            format!("{all}: {cause}")
-        }
-    })
 }
 
 async fn run(Args { target, command }: Args) -> Result<()> {
@@ -104,6 +91,8 @@ async fn run(Args { target, command }: Args) -> Result<()> {
                 None => Ok(()),
             }
         }
+        Command::Openapi => Ok(stdout().write_all(precedent_service::openapi().as_bytes())?),
+        Command::Completions { shell } => Ok(help::completions(shell)?),
         Command::Import(args) => job::import(&target, args).await,
         Command::Solve(args) => job::solve(&target, args).await,
         Command::Evaluate(args) => job::evaluate(&target, args).await,

@@ -10,6 +10,7 @@ use crate::args::Target;
 use crate::cases::removal;
 use crate::connection::connect;
 use crate::job::progress_bar;
+use crate::table::Table;
 
 const LISTED_IN_A_DRY_RUN: u32 = 20;
 
@@ -55,16 +56,15 @@ pub async fn run(target: &Target, dry_run: bool, list: Option<u32>) -> Result<()
         Some(effect) => write_effect(&mut out, effect)?,
         None => writeln!(out, "there are too few cases to check a plan on")?,
     }
+    let mut table = Table::new(["Case", "Why"]);
     for step in &done.moves {
         let why = removal(step.removal(), &step.replaced_by);
-        writeln!(
-            out,
-            "case {}\t{}",
-            step.case_id,
-            why.as_deref().unwrap_or("returns")
-        )?;
+        table.row([
+            &format!("case {}", step.case_id),
+            why.as_deref().unwrap_or("returns"),
+        ])?;
     }
-    Ok(())
+    Ok(table.flush()?)
 }
 
 fn write_effect(out: &mut impl Write, effect: pb::Effect) -> Result<()> {

@@ -1,7 +1,6 @@
 //! The plant's side of the demo: a gateway on Kafka, and a technician on gRPC.
 
 use std::collections::HashMap;
-use std::net::SocketAddr;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -14,46 +13,51 @@ use rdkafka::consumer::{Consumer, StreamConsumer};
 use rdkafka::producer::{FutureProducer, FutureRecord};
 use rdkafka::{ClientConfig, Message, Offset, TopicPartitionList};
 use serde_json::{Value as Json, json};
-use tonic::transport::{Channel, Endpoint};
 
-use super::station::{Fault, Pump, Values, finding};
+use super::cluster::Cluster;
+use super::history::Row;
+use super::station::{Fault, Pump, finding};
+use crate::connection::Connection;
 
-pub const EVENTS: &str = "pump-events";
-pub const PROPOSALS: &str = "pump-station.proposals";
 const PATIENCE: Duration = Duration::from_secs(60);
 
 pub struct Plant {
     gateway: FutureProducer,
+    events: String,
     proposals: StreamConsumer,
-    channel: Channel,
+    channel: Connection,
 }
 
 impl Plant {
-    pub async fn connect(brokers: &str, grpc: SocketAddr) -> Result<Self> {
+    pub fn connect(cluster: &Cluster, channel: Connection) -> Result<Self> {
         let mut client = ClientConfig::new();
-        client.set("bootstrap.servers", brokers);
+        client.set("bootstrap.servers", &cluster.brokers);
         let gateway = client.create()?;
         let proposals: StreamConsumer = client
-            .set("group.id", "demo")
+            .set("group.id", cluster.topic("plant"))
+            .set("enable.auto.commit", "false")
             .set("fetch.wait.max.ms", "5")
             .create()?;
         let mut partition = TopicPartitionList::new();
-        partition.add_partition_offset(PROPOSALS, 0, Offset::Beginning)?;
+        partition.add_partition_offset(&cluster.topic("proposals"), 0, Offset::Beginning)?;
         proposals.assign(&partition)?;
-        let channel = Endpoint::from_shared(format!("http://{grpc}"))?
-            .connect()
-            .await?;
         Ok(Self {
             gateway,
+            events: cluster.topic("events"),
             proposals,
             channel,
         })
     }
 
     /// Returns how many cases there now are.
-    pub async fn import(&self, history: Vec<(Values, Option<Fault>)>) -> Result<u64> {
-        let row = |(values, fault): (Values, _)| pb::ImportRow {
+    pub async fn import(&self, history: Vec<Row>) -> Result<u64> {
+        let row = |Row {
+                       asset,
+                       values,
+                       fault,
+                   }| pb::ImportRow {
             event: Some(pb::Event {
+                asset,
                 problem: Some(object(values)),
                 ..pb::Event::default()
             }),
@@ -70,8 +74,8 @@ impl Plant {
         Ok(imported.into_inner().active_cases)
     }
 
-    /// Publishes each pump's readings, and returns the proposal for each by its name.
-    pub async fn hour(&self, pumps: &mut [Pump], hour: usize) -> Result<HashMap<String, Json>> {
+    /// Publishes each pump's readings, and returns the proposal for each.
+    pub async fn hour(&self, pumps: &mut [Pump], hour: usize) -> Result<Vec<Json>> {
         for pump in &mut *pumps {
             let event: serde_json::Map<_, _> = pump
                 .read(hour)
@@ -79,7 +83,9 @@ impl Plant {
                 .map(|(name, value)| (name.into(), to_json(value)))
                 .collect();
             let value = serde_json::to_vec(&event)?;
-            let record = FutureRecord::to(EVENTS).key(&pump.name).payload(&value);
+            let record = FutureRecord::to(&self.events)
+                .key(&pump.name)
+                .payload(&value);
             drop(
                 self.gateway
                     .send_result(record)
@@ -87,7 +93,7 @@ impl Plant {
             );
         }
         let mut proposals = HashMap::new();
-        while proposals.len() < pumps.len() {
+        while !pumps.iter().all(|pump| proposals.contains_key(&pump.name)) {
             let message = tokio::time::timeout(PATIENCE, self.proposals.recv())
                 .await
                 .context("no proposal came")??;
@@ -97,7 +103,10 @@ impl Plant {
                 proposal,
             );
         }
-        Ok(proposals)
+        Ok(pumps
+            .iter()
+            .filter_map(|pump| proposals.remove(&pump.name))
+            .collect())
     }
 
     /// Confirms the proposal if it named the fault that was found, and corrects it otherwise.
@@ -133,8 +142,6 @@ fn to_json(value: Value) -> Json {
     match value {
         Value::Number(number) => json!(number),
         Value::Boolean(flag) => json!(flag),
-        Value::Label(label) => json!(label),
-        Value::Labels(labels) => json!(labels),
-        Value::Numbers(numbers) => json!(numbers),
+        text => json!(text.to_string()),
     }
 }

@@ -5,6 +5,7 @@ use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_pcg::Pcg64;
 
+pub const PUMPS: u64 = 6;
 /// Below this severity, a technician would find nothing wrong.
 const NOTICEABLE: f64 = 0.25;
 /// How much a fault's severity grows in an hour.
@@ -15,12 +16,15 @@ pub enum Fault {
     BearingWear,
     Cavitation,
     SealLeak,
-    /// The history has no case of this.
+    /// The history has no case of this or the next.
     BlockedDischarge,
+    DryRunning,
 }
 
 impl Fault {
     pub const IN_HISTORY: [Self; 3] = [Self::BearingWear, Self::Cavitation, Self::SealLeak];
+    /// The simulated technician never reports it.
+    pub const FOR_THE_USER: Self = Self::DryRunning;
 
     pub fn name(self) -> &'static str {
         match self {
@@ -28,6 +32,7 @@ impl Fault {
             Self::Cavitation => "cavitation",
             Self::SealLeak => "seal_leak",
             Self::BlockedDischarge => "blocked_discharge",
+            Self::DryRunning => "dry_running",
         }
     }
 
@@ -37,6 +42,7 @@ impl Fault {
             Self::Cavitation => "Clean the suction strainer",
             Self::SealLeak => "Renew the mechanical seal",
             Self::BlockedDischarge => "Free the stuck check valve",
+            Self::DryRunning => "Stop the pump and prime it",
         }
     }
 
@@ -47,6 +53,7 @@ impl Fault {
             Self::Cavitation => [-14.0, -0.6, -0.5, -2.0, 3.5, 2.0],
             Self::SealLeak => [-7.0, 0.0, -0.7, 0.0, 0.3, 0.0],
             Self::BlockedDischarge => [-75.0, 0.15, 2.6, -14.0, 1.2, 9.0],
+            Self::DryRunning => [-100.0, -1.0, -5.0, -26.0, 1.5, 14.0],
         }
     }
 }
@@ -71,7 +78,11 @@ pub struct Pump {
 }
 
 impl Pump {
-    pub fn new(number: u64) -> Self {
+    pub fn all() -> Vec<Self> {
+        (1..=PUMPS).map(Self::new).collect()
+    }
+
+    fn new(number: u64) -> Self {
         Self {
             name: format!("pump-{number}"),
             fault: None,
@@ -79,12 +90,12 @@ impl Pump {
         }
     }
 
-    /// A valve sticks at once, whereas wear builds up.
+    /// A valve sticks and a sump empties at once, whereas wear builds up.
     pub fn develop(&mut self, fault: Fault) {
-        let severity = if fault == Fault::BlockedDischarge {
-            0.9
-        } else {
+        let severity = if Fault::IN_HISTORY.contains(&fault) {
             0.0
+        } else {
+            0.9
         };
         self.fault = Some((fault, severity));
     }

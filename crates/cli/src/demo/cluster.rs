@@ -1,0 +1,99 @@
+//! The Kafka that the demo runs over: librdkafka's in-process mock, or the user's own.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+use rdkafka::ClientConfig;
+use rdkafka::admin::{AdminClient, AdminOptions, NewTopic, TopicReplication};
+use rdkafka::client::DefaultClientContext;
+use rdkafka::mocking::MockCluster;
+use rdkafka::producer::DefaultProducerContext;
+
+const NAME: &str = "pump-station";
+/// The mock has no admin API for the service to create its own with.
+const TOPICS: [&str; 6] = [
+    "events",
+    "proposals",
+    "incidents",
+    "outcomes",
+    "dead-letters",
+    "recall",
+];
+const PATIENCE: Duration = Duration::from_secs(10);
+
+pub struct Cluster {
+    pub brokers: String,
+    /// Begins every topic's name. On real brokers it is new for each run.
+    pub name: String,
+    kind: Kind,
+}
+
+enum Kind {
+    Mock {
+        _running: MockCluster<'static, DefaultProducerContext>,
+    },
+    Real(AdminClient<DefaultClientContext>),
+}
+
+impl Cluster {
+    pub async fn open(brokers: Option<&str>) -> Result<Self> {
+        let Some(brokers) = brokers else {
+            let mock = MockCluster::new(1)?;
+            for topic in TOPICS {
+                mock.create_topic(&format!("{NAME}.{topic}"), 1, 1)?;
+            }
+            let (brokers, kind) = (mock.bootstrap_servers(), Kind::Mock { _running: mock });
+            return Ok(Self {
+                brokers,
+                name: NAME.into(),
+                kind,
+            });
+        };
+        let admin: AdminClient<_> = ClientConfig::new()
+            .set("bootstrap.servers", brokers)
+            .create()?;
+        let name = format!("{NAME}-{:08x}", uuid::Uuid::new_v4().as_fields().0);
+        let names = TOPICS.map(|topic| format!("{name}.{topic}"));
+        // As many copies as the brokers usually keep.
+        let topics = names
+            .each_ref()
+            .map(|name| NewTopic::new(name, 1, TopicReplication::Fixed(-1)));
+        let created = admin.create_topics(&topics, &patient()).await;
+        let advice = || {
+            format!("cannot reach Kafka at {brokers}; the demo needs no broker without --brokers")
+        };
+        for topic in created.with_context(advice)? {
+            topic.map_err(|(topic, code)| anyhow!("cannot create {topic}: {code}"))?;
+        }
+        Ok(Self {
+            brokers: brokers.into(),
+            name,
+            kind: Kind::Real(admin),
+        })
+    }
+
+    pub fn topic(&self, suffix: &str) -> String {
+        format!("{}.{suffix}", self.name)
+    }
+
+    /// Deletes the topics that [`Self::open`] created.
+    pub async fn close(self) -> Result<()> {
+        let Kind::Real(admin) = &self.kind else {
+            return Ok(());
+        };
+        let names = TOPICS.map(|topic| self.topic(topic));
+        let deleted = admin
+            .delete_topics(&names.each_ref().map(String::as_str), &patient())
+            .await;
+        for topic in deleted.with_context(|| format!("cannot delete the topics {}.*", self.name))? {
+            topic.map_err(|(topic, code)| anyhow!("cannot delete {topic}: {code}"))?;
+        }
+        Ok(())
+    }
+}
+
+fn patient() -> AdminOptions {
+    AdminOptions::new()
+        .request_timeout(Some(2 * PATIENCE))
+        .operation_timeout(Some(PATIENCE))
+}
