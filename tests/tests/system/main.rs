@@ -13,6 +13,7 @@ mod feedback;
 mod formats;
 mod http;
 mod insight;
+mod knowledge;
 mod limits;
 mod maintenance;
 mod model;

@@ -92,6 +92,14 @@ impl Step {
         Self { note, ..self }
     }
 
+    /// For an attempt that was given up, whose values nobody should act on.
+    pub(super) fn without_values(mut self) -> Self {
+        if let Some(change) = &mut self.change {
+            (change.before, change.after) = (None, None);
+        }
+        self
+    }
+
     pub(super) fn citing(self, case: &Case) -> Self {
         let case = Some(case.id);
         Self { case, ..self }

@@ -12,7 +12,7 @@ use super::{Action, Compiler, Rulebook, Step, Workshop};
 use crate::digest::digest;
 use crate::expression::ExpressionError;
 use crate::reuse::tally;
-use crate::{Attribute, Case, CaseId, Field, Kind, Label, Snapshot, State, Value};
+use crate::{Attribute, Case, CaseId, Field, FieldKind, Kind, Label, Snapshot, State, Value};
 
 /// The latest cases that rules are learned from.
 const LATEST: usize = 10_000;
@@ -23,7 +23,7 @@ const LEAST_SHARE: f64 = 0.8;
 const FAILURE: f64 = 2.0;
 
 pub(super) struct Learner {
-    field: Field,
+    pub field: Field,
     causes: Vec<Attribute>,
 }
 
@@ -105,7 +105,7 @@ impl Learner {
 
     fn count(&self, cause: &Attribute, diagnosis: &Field, cases: &[&Case]) -> Counts {
         let mut counts = Counts::default();
-        let is_context = *diagnosis != self.field && diagnosis.kind != crate::FieldKind::Number;
+        let is_context = *diagnosis != self.field && diagnosis.kind != FieldKind::Number;
         for case in cases {
             let (Some(value), Some(part)) =
                 (case.problem.get(cause), case.solution.get(&self.field))

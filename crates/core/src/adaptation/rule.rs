@@ -45,8 +45,11 @@ impl Operator {
         })
     }
 
-    /// False if its condition does not hold.
+    /// False if the solution does without its field, or its condition does not hold.
     pub fn apply(&self, workshop: &Workshop, draft: &mut Draft) -> Result<bool, Unfit> {
+        if (self.operation.subject()).is_some_and(|field| draft.solution.get(field).is_none()) {
+            return Ok(false);
+        }
         if let Some(when) = &self.when
             && !when.holds_of(&draft.facts())?
         {
@@ -61,9 +64,6 @@ impl Operator {
                     draft.put(field, value, step(Action::Reinstantiate))?;
                 }
             }
-            // There is nothing to adjust in a solution that does without the field.
-            Operation::Adjust(field, formula)
-                if formula.reads(field) && draft.solution.get(field).is_none() => {}
             Operation::Adjust(field, formula) => {
                 let value = formula.value(&draft.facts())?;
                 draft.put(field, value, step(Action::Adjust))?;
@@ -156,6 +156,16 @@ fn check_keys(compiler: &mut Compiler, rule: &Rule) -> Option<()> {
 }
 
 impl Operation {
+    /// The field without which there is nothing to do.
+    fn subject(&self) -> Option<&Field> {
+        match self {
+            Self::Reinstantiate(_) => None,
+            Self::Adjust(field, formula) => formula.reads(field).then_some(field),
+            Self::Substitute(field, _) | Self::Edit(field, _) | Self::Replay(field) => Some(field),
+            Self::Learn(learner) => Some(&learner.field),
+        }
+    }
+
     fn compile(compiler: &mut Compiler, rule: &Rule) -> Option<Self> {
         let schema = compiler.schema;
         let mut field =

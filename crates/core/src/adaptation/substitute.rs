@@ -47,7 +47,6 @@ impl Substitution {
         }
     }
 
-    /// A solution that does without the part is left so.
     pub fn apply(
         &self,
         workshop: &Workshop,

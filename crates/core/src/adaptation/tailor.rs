@@ -112,7 +112,7 @@ impl<'a> Workshop<'a, '_> {
                 }
                 Err(_) if best.is_some() => {}
                 Err(refusal) => {
-                    trace.append(&mut draft.trace);
+                    trace.extend(draft.trace.into_iter().map(Step::without_values));
                     let goes_on = refusal
                         .fallback
                         .map_or(guided, |next| next == Fallback::NextRemedy);

@@ -1,10 +1,14 @@
 //! The reasoning cycle, driven through the journal as the service drives it.
 
+mod adaptation;
+mod critics;
 mod evaluate;
+mod expert;
 mod expressions;
 mod fixture;
 mod learn;
 mod maintain;
+mod plans;
 mod plant;
 mod retain;
 mod retract;
