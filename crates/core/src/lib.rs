@@ -37,7 +37,7 @@ pub use case::{
 pub use casebase::{Applied, CaseBase, ImportReport, Imported, Learned, Refusal};
 pub use journal::{Act, Curation, Entry, Fate, Import, Move, Position, Retraction, Row, Target};
 pub use model::Model;
-pub use precedent_index::{Merge, Merged};
+pub use precedent_index::{Merge, Merged, Neighbour};
 pub use problem::{Event, Flaw, Gap, Problem};
 pub use retrieve::{Filter, Focus, FocusError, Retriever};
 pub use revise::{Feedback, Verdict};

@@ -25,7 +25,10 @@ async fn solve_then_explain() {
     let subject = Some(Subject::Ref(brief.r#ref));
     let full = server
         .reason()
-        .explain(pb::ExplainRequest { subject })
+        .explain(pb::ExplainRequest {
+            focus: None,
+            subject,
+        })
         .await
         .unwrap()
         .into_inner()

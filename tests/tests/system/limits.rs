@@ -42,7 +42,7 @@ async fn calls_past_a_limit_are_refused() {
             .solve(pb::SolveRequest {
                 event: Some(event),
                 cases,
-                reasons: None,
+                ..Default::default()
             })
             .await
             .unwrap_err()

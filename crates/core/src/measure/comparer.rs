@@ -85,8 +85,7 @@ impl Comparer {
             }
             Measure::Warping(warping) => {
                 let series: Vec<_> = sample.iter().filter_map(Value::as_numbers).collect();
-                comparer.scale =
-                    (warping.scale.or(scale)).unwrap_or_else(|| warping.usual_distance(&series));
+                comparer.scale = scale.unwrap_or_else(|| warping.usual_distance(&series));
             }
             Measure::Mapping { items, .. } | Measure::Alignment { items, .. } => {
                 comparer.items = Some(Box::new(Self::fit(items, None, &[])));

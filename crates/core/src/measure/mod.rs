@@ -68,6 +68,11 @@ pub enum Measure {
 }
 
 impl Measure {
+    pub const LEVENSHTEIN: Self = Self::Spelling {
+        method: Spelling::Levenshtein,
+        case_sensitive: false,
+    };
+
     /// What compares this kind of value unless another measure is declared.
     pub fn usual(kind: &Kind) -> Self {
         match kind {

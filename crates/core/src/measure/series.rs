@@ -8,21 +8,17 @@ use smallvec::{SmallVec, smallvec};
 /// How many pairs of cases give the usual distance.
 const PAIRS: usize = 200;
 
-/// With `d` the least sum of absolute differences, similarity is `1 / (1 + d / scale)`.
+/// With `d` the least sum of absolute differences, similarity is `1 / (1 + d / scale)`. The
+/// scale that is fitted is the median distance between two cases.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Warping {
     /// How far a step may move, as a share of the longer series.
     pub band: f64,
-    /// `None` for the median distance between two cases.
-    pub scale: Option<f64>,
 }
 
 impl Default for Warping {
     fn default() -> Self {
-        Self {
-            band: 0.1,
-            scale: None,
-        }
+        Self { band: 0.1 }
     }
 }
 

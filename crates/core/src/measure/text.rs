@@ -25,7 +25,12 @@ pub enum Weighting {
 }
 
 impl Weighting {
-    pub const BM25: Self = Self::Bm25 { k1: 1.2, b: 0.75 };
+    pub const K1: f64 = 1.2;
+    pub const B: f64 = 0.75;
+    pub const BM25: Self = Self::Bm25 {
+        k1: Self::K1,
+        b: Self::B,
+    };
 }
 
 /// The keys of a text's words, ascending and with repeats.

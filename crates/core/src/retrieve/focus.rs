@@ -1,5 +1,6 @@
 //! Weights and filters for one query.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -100,6 +101,14 @@ impl Focus {
         self.weights.is_empty() && self.filters.is_empty()
     }
 
+    /// What [`Snapshot::focused`] would refuse under this schema, whatever the problem.
+    pub fn check(&self, schema: &Schema) -> Result<(), FocusError> {
+        for filter in &self.filters {
+            filter.subject(schema)?;
+        }
+        self.reweigh(schema).map(drop)
+    }
+
     fn reweigh(&self, schema: &Schema) -> Result<Schema, FocusError> {
         let mut schema = schema.clone();
         for (name, weight) in &self.weights {
@@ -120,7 +129,10 @@ impl Focus {
 
 impl Snapshot {
     /// The case base as this problem is to be answered from under `focus`.
-    pub fn focused(&self, problem: &Problem, focus: &Focus) -> Result<Self, FocusError> {
+    pub fn focused(&self, problem: &Problem, focus: &Focus) -> Result<Cow<'_, Self>, FocusError> {
+        if focus.is_empty() {
+            return Ok(Cow::Borrowed(self));
+        }
         let mut focused = self.clone();
         if !focus.filters.is_empty() {
             let bind = |filter: &Filter| Ok((filter.subject(self.schema())?, filter.clone()));
@@ -142,7 +154,7 @@ impl Snapshot {
             // How far a cover reaches was measured under the live model.
             focused.estates.clear();
         }
-        Ok(focused)
+        Ok(Cow::Owned(focused))
     }
 
     /// The index holds the live model's coordinates, so under other weights every case is placed

@@ -11,7 +11,7 @@ use precedent_index::{Column, Index, Metric, Neighbour, Norm};
 pub use self::focus::{Filter, Focus, FocusError};
 use crate::digest::digest;
 use crate::similarity::{Codes, Forms, HAIR, Placed};
-use crate::{Case, CaseId, Kind, Label, Model, Problem, Schema, Value};
+use crate::{Case, CaseId, Kind, Label, Model, Problem, Schema, Snapshot, Value};
 
 /// Following more changes than this, and than a quarter of the index, is slower than rebuilding.
 const FEW_CHANGES: usize = 256;
@@ -331,5 +331,27 @@ impl Retriever {
 
     pub(crate) fn followed(&self) -> usize {
         self.followed
+    }
+}
+
+impl Snapshot {
+    /// The `k` nearest active cases. Ties go to the older.
+    pub fn retrieve(&self, problem: &Problem, k: usize) -> Vec<Neighbour> {
+        self.retriever.nearest(&self.retriever.query(problem), k)
+    }
+
+    /// What [`retrieve`](Self::retrieve) returns, found by measuring every case in full.
+    pub fn scan(&self, problem: &Problem, k: usize) -> Vec<Neighbour> {
+        let (retriever, terms) = (&self.retriever, &self.model().space.terms);
+        let Query { partition, placed } = retriever.query(problem);
+        let mut all = retriever.index.scan(partition, &placed.point, usize::MAX);
+        all.retain(|near| retriever.allows(CaseId(near.id)));
+        for near in all.iter_mut().filter(|_| !placed.forms.is_empty()) {
+            let case = retriever.forms.get(CaseId(near.id));
+            near.distance = terms.distance(near.distance, &placed.forms, case);
+        }
+        all.sort_by(|a, b| a.distance.total_cmp(&b.distance).then(a.id.cmp(&b.id)));
+        all.truncate(k);
+        all
     }
 }

@@ -8,6 +8,7 @@ mod expressions;
 mod fixture;
 mod learn;
 mod maintain;
+mod measures;
 mod plans;
 mod plant;
 mod retain;

@@ -1,10 +1,11 @@
-//! The figures of `docs/learning.md` and `docs/maintenance.md`, as a Markdown table. Fails if one
-//! misses its target.
+//! The figures of `docs/learning.md`, `docs/similarity.md` and `docs/maintenance.md`, as a Markdown table.
+//! Fails if one misses its target.
 //!
 //! Usage: `DATA=DIR cargo bench -p precedent-formats --bench quality [-- PART...]`
 
 mod data;
 mod lessons;
+mod measures;
 mod pruning;
 mod scale;
 mod sets;
@@ -18,7 +19,7 @@ use self::table::Table;
 
 type Part = fn(&Path, &mut Table) -> Result<()>;
 
-const PARTS: [(&str, Part); 12] = [
+const PARTS: [(&str, Part); 14] = [
     ("sets", sets::published),
     ("resplits", sets::resplit),
     ("euclidean", sets::euclidean),
@@ -26,6 +27,8 @@ const PARTS: [(&str, Part); 12] = [
     ("unseen", lessons::unseen_faults),
     ("online", lessons::online),
     ("million", sets::million),
+    ("warping", measures::warping),
+    ("text", measures::text),
     ("pruning", pruning::sets),
     ("pruning-euclidean", pruning::euclidean),
     ("noise", pruning::noise),

@@ -1,5 +1,6 @@
 use precedent_core::{Event, Flaw, Gap, Label, Problem};
 
+use super::steps::Gathered;
 use super::{ASSET, Column, Decoder, Role, TIME};
 use crate::scalar::{self, Notation, Unreadable};
 use crate::{Raw, sensor};
@@ -11,6 +12,7 @@ pub struct EventBuilder<'a> {
     notation: &'a Notation,
     event: Event,
     flaws: Vec<(&'a Label, Flaw)>,
+    steps: Gathered,
 }
 
 impl<'a> EventBuilder<'a> {
@@ -20,6 +22,7 @@ impl<'a> EventBuilder<'a> {
             notation,
             event: Problem::new(&decoder.schema).into(),
             flaws: Vec::new(),
+            steps: Gathered::default(),
         }
     }
 
@@ -81,9 +84,19 @@ impl<'a> EventBuilder<'a> {
                 sensor.check(self.notation, raw)?;
             }
             if let Some(value) = self.notation.attribute(&attribute.kind, raw)? {
+                if let (Some(length), Some(numbers)) = (attribute.length, value.as_numbers())
+                    && numbers.len() != length
+                {
+                    return Err(Unreadable::Length(length));
+                }
                 self.event.problem.set(attribute, value);
                 present = true;
             }
+        } else if let Some(step) = column.step
+            && let Some(number) = self.notation.number(raw)?
+        {
+            self.steps.put(step, number);
+            present = true;
         }
         Ok(match column.role {
             Some(Role::Asset) => replace(&mut self.event.asset, scalar::asset(raw)?),
@@ -94,6 +107,13 @@ impl<'a> EventBuilder<'a> {
 
     /// Gaps come in order of name, so that the order of keys or columns leaves no trace.
     pub fn finish(mut self) -> Event {
+        let attributes = self.decoder.schema.attributes();
+        for (list, value) in self.steps.finish(self.decoder) {
+            match list.attribute.zip(value) {
+                Some((index, value)) => self.event.problem.set(&attributes[index], value),
+                None => self.flaws.push((&list.name, Flaw::Invalid)),
+            }
+        }
         if self.flaws.is_empty() {
             return self.event;
         }
@@ -103,7 +123,6 @@ impl<'a> EventBuilder<'a> {
         self.flaws.dedup_by_key(|&mut (name, _)| name);
         let flagged = self.flaws.iter().filter(|(_, flaw)| is_flag(*flaw));
         let flagged = flagged.filter_map(|(name, _)| self.decoder.column(name.as_str())?.attribute);
-        let attributes = self.decoder.schema.attributes();
         let flagged: Vec<_> = flagged.map(|index| &attributes[index]).collect();
         if !flagged.is_empty() {
             self.event.problem = self.event.problem.without(&flagged);

@@ -2,6 +2,7 @@
 
 mod builder;
 mod rejection;
+mod steps;
 
 use std::sync::Arc;
 
@@ -11,6 +12,7 @@ use precedent_core::{Attribute, Event, FieldKind, Kind, Label, Reading, Schema, 
 
 pub use self::builder::EventBuilder;
 pub use self::rejection::{DecodeError, Rejection};
+use self::steps::Step;
 use crate::events::Mapping;
 use crate::scalar::{Notation, text};
 use crate::{Input, Literal, Raw, Sensor, json};
@@ -40,6 +42,7 @@ pub(crate) struct Column {
     pub assumed: bool,
     /// It takes an array, which it is given as JSON text.
     pub is_list: bool,
+    pub step: Option<Step>,
     sensor: Option<Box<Sensor>>,
     /// The ids of the columns whose quality flag this is.
     flags: Vec<usize>,
@@ -59,6 +62,7 @@ impl Column {
             role,
             assumed: role.is_some(),
             is_list: false,
+            step: None,
             sensor: None,
             flags: Vec::new(),
         }
@@ -134,6 +138,7 @@ impl Decoder {
             }
         }
         decoder.declare_sensors(input);
+        decoder.declare_steps();
         let is_plain =
             |c: &&mut Column| c.role.is_none() && c.sensor.is_none() && c.flags.is_empty();
         for column in decoder.columns.iter_mut().filter(is_plain) {

@@ -48,10 +48,13 @@ const SCALES: &[&[&str]] = &[
 /// The kind of attribute that a column makes, or why it makes none.
 pub fn attribute(name: &str, profile: &Profile) -> Result<Kind, &'static str> {
     if profile.nested > profile.values() {
-        return Err("it holds arrays or objects");
+        return Err("it holds arrays of arrays or of objects");
     }
     if profile.values() == 0 {
         return Err("it is empty");
+    }
+    if let Some(kind) = (profile.lists).kind(profile.values(), |any| mentions(name, any)) {
+        return Ok(kind);
     }
     if holds_times(name, profile) {
         return Err("it holds dates or times");
@@ -86,10 +89,10 @@ pub fn attribute(name: &str, profile: &Profile) -> Result<Kind, &'static str> {
         && profile.placeholders == 0
     {
         Ok(Kind::Boolean)
-    } else if 2 * profile.too_long > profile.words
-        || profile.is_prose() && profile.novelty() > 0.5 && profile.values() >= 5
-    {
-        Err("it is free text")
+    } else if profile.is_free_text(CODES) {
+        Ok(Kind::Text)
+    } else if 2 * profile.too_long > profile.words {
+        Err("its values are too long for a category, and have no words")
     } else if 2 * profile.quantities > profile.values() && profile.distinct() > CODES {
         Err("its numbers have units; move the unit to the heading")
     } else if named_serial && never_repeats || enough && profile.novelty() > 0.9 {
@@ -100,6 +103,9 @@ pub fn attribute(name: &str, profile: &Profile) -> Result<Kind, &'static str> {
 }
 
 pub fn field(name: &str, profile: &Profile) -> FieldKind {
+    if 2 * profile.lists.arrays > profile.values() {
+        return FieldKind::Steps;
+    }
     if is_numeric(profile) {
         let small = profile.min >= -1.0 && profile.max <= CODES as f64;
         let few = profile.distinct() <= CODES && (small || profile.novelty() <= 0.25);

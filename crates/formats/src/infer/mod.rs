@@ -1,6 +1,7 @@
 //! Proposing a schema from a history file.
 
 mod judge;
+mod lists;
 mod profile;
 mod scan;
 
@@ -228,7 +229,10 @@ impl Inferred {
                 let is_number = kind == Kind::Number;
                 let mut attribute = Attribute::new(name, kind);
                 attribute.unit = judge::unit(name).filter(|_| is_number).map(str::to_owned);
-                let summary = self.summary(profile, is_number)?;
+                let summary = match attribute.kind.is_list() {
+                    true => profile.describe_lists(self.rows),
+                    false => self.summary(profile, is_number)?,
+                };
                 self.attributes
                     .push(InferredAttribute { attribute, summary });
             }

@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 use precedent_core::Label;
 
+use super::lists::Lists;
 use crate::error::{counted, excerpt};
 use crate::rows::Count;
 use crate::scalar::{self, Notation, number, text::is_any, time};
@@ -30,8 +31,11 @@ pub struct Profile {
     /// `-` and `none`, which are labels only where the column is a category.
     pub placeholders: u64,
     pub too_long: u64,
-    /// Arrays and objects.
+    /// Objects, and arrays that hold more than single values.
     pub nested: u64,
+    pub lists: Lists,
+    /// Words of ASCII with no space, as codes and hashes are.
+    unbroken: u64,
     bytes: u64,
     spaces: u64,
     /// Each distinct value, with how often it came while there was room.
@@ -104,6 +108,8 @@ impl Profile {
         self.quantities += u64::from(number::is_numeral(numeral));
         self.placeholders += u64::from(raw.is_placeholder());
         self.too_long += u64::from(text.len() > precedent_core::limits::NAME_BYTES);
+        self.unbroken += u64::from(text.is_ascii() && !text.contains(' '));
+        self.lists.add(notation, text);
         self.bytes += text.len() as u64;
         self.spaces += text.matches(' ').count() as u64;
     }
@@ -141,6 +147,22 @@ impl Profile {
     /// Whether the typical value is a sentence: four words, or as long in a script without spaces.
     pub fn is_prose(&self) -> bool {
         self.words > 0 && (self.spaces >= 3 * self.words || self.bytes >= 48 * self.words)
+    }
+
+    /// Whether the values are better compared by their words than as wholes.
+    pub fn is_free_text(&self, few: usize) -> bool {
+        let varied = self.novelty() > 0.5 && self.values() >= 5;
+        let many = self.distinct() > few;
+        2 * self.unbroken < self.words
+            && (2 * self.too_long > self.words
+                || self.is_prose() && (varied || many)
+                || self.spaces >= 2 * self.words && varied && many)
+    }
+
+    /// `up to 12 items, 3% missing`.
+    pub fn describe_lists(&self, rows: u64) -> String {
+        let longest = counted(self.lists.longest as u64, "item");
+        format!("up to {longest}{}", missing(self.values(), rows))
     }
 
     /// `1.2 to 76, 3% missing`.

@@ -1,8 +1,9 @@
 //! Profiling every column of a file in one pass.
 
 use foldhash::HashMap;
+use jiter::{Jiter, Peek};
 use precedent_core::Label;
-use precedent_core::limits::ATTRIBUTES;
+use precedent_core::limits::{ATTRIBUTES, NAME_BYTES};
 
 use super::Named;
 use super::profile::Profile;
@@ -79,7 +80,7 @@ impl Scan {
                 return Ok(false);
             };
             let mut overflow = false;
-            let visited = each_value(bytes, |name, raw| {
+            let visited = each_value(bytes, named, |name, raw| {
                 match scan.column(&text::name(name), named) {
                     Some(column) => scan.columns[column].1.add(notation, line, name, raw),
                     None => overflow = true,
@@ -151,12 +152,13 @@ fn too_many_columns() -> FileError {
 }
 
 /// Visits a flat object's values, or those of an exported case as if it were flat.
-fn each_value(bytes: &[u8], mut visit: impl FnMut(&str, Raw)) -> Result<(), DecodeError> {
+fn each_value(
+    bytes: &[u8],
+    named: &Named,
+    mut visit: impl FnMut(&str, Raw),
+) -> Result<(), DecodeError> {
     let is_case = is_case(bytes)?;
-    let mut value = |name: &str, parser: &mut jiter::Jiter| {
-        visit(name, json::scalar(parser)?);
-        Ok(())
-    };
+    let mut value = |name: &str, parser: &mut Jiter| unfold(name, parser, named, &mut visit);
     json::object(bytes, |parser| {
         json::members(parser, |name, parser| match name {
             _ if !is_case => value(name, parser),
@@ -165,4 +167,32 @@ fn each_value(bytes: &[u8], mut visit: impl FnMut(&str, Raw)) -> Result<(), Deco
             _ => Ok(parser.next_skip()?),
         })
     })
+}
+
+/// Visits a value: an array as its JSON, and an object's members under names like `motor.current`.
+fn unfold(
+    name: &str,
+    parser: &mut Jiter,
+    named: &Named,
+    visit: &mut dyn FnMut(&str, Raw),
+) -> Result<(), DecodeError> {
+    match parser.peek()? {
+        Peek::Object if name.len() < NAME_BYTES && !named.knows(name) => {
+            return json::members(parser, |member, parser| {
+                unfold(&format!("{name}.{member}"), parser, named, visit)
+            });
+        }
+        Peek::Array => {
+            let (start, mut is_flat) = (parser.current_index(), true);
+            let mut next = parser.known_array()?;
+            while next.is_some() {
+                is_flat &= json::scalar(parser)? != Raw::Other;
+                next = parser.array_step()?;
+            }
+            let text = str::from_utf8(parser.slice_to_current(start)).ok();
+            visit(name, text.filter(|_| is_flat).map_or(Raw::Other, Raw::Text));
+        }
+        _ => visit(name, json::scalar(parser)?),
+    }
+    Ok(())
 }

@@ -1,12 +1,14 @@
 //! The messages of `precedent.v1`, to and from the core types.
 
 mod adapted;
+mod focus;
 mod insight;
 mod read;
 mod upkeep;
 mod write;
 
 pub use adapted::{Composed, composed};
+pub use focus::focus;
 pub use insight::{agreement, diagnosis, failure, pass, spot};
 pub use read::{BadField, decode_event, outcome, solution, verdict, whole_event};
 pub use upkeep::{effect, movement};

@@ -5,7 +5,8 @@ use prost::Message;
 use prost_types::value::Kind;
 use prost_types::{Struct, Value};
 
-use crate::{DecodeError, Decoder, Raw, field_value};
+use crate::datum::Datum;
+use crate::{DecodeError, Decoder, EventBuilder, Raw, field_value};
 
 /// A field of a request that cannot be used.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -75,7 +76,7 @@ fn event(
 ) -> Event {
     let mut builder = decoder.event();
     for (name, value) in values.into_iter().flat_map(|values| &values.fields) {
-        builder.set(name, raw(value));
+        set(decoder, &mut builder, name, value);
     }
     builder.set_asset(Raw::Text(asset));
     let mut event = builder.finish();
@@ -88,6 +89,21 @@ fn event(
         None => {}
     }
     event
+}
+
+fn set(decoder: &Decoder, event: &mut EventBuilder, name: &str, value: &Value) {
+    let takes_lists = || decoder.column(name).is_some_and(|column| column.is_list);
+    match &value.kind {
+        Some(Kind::StructValue(object)) if decoder.is_parent(name) => {
+            for (member, value) in &object.fields {
+                set(decoder, event, &format!("{name}.{member}"), value);
+            }
+        }
+        Some(Kind::ListValue(_)) if takes_lists() => {
+            event.set(name, array(value).as_deref().map_or(Raw::Other, Raw::Text));
+        }
+        _ => _ = event.set(name, raw(value)),
+    }
 }
 
 /// A solution is taught, so a bad value in it is an error where a bad reading would be a gap.
@@ -106,7 +122,7 @@ pub fn solution(schema: &Schema, values: Option<&Struct>) -> Result<Solution, Ba
                 names.join(", ")
             )));
         };
-        let steps = texts(value).filter(|_| field.kind == FieldKind::Steps);
+        let steps = array(value).filter(|_| field.kind == FieldKind::Steps);
         match field_value(field, steps.as_deref().map_or(raw(value), Raw::Text)) {
             Ok(Some(value)) => solution.set(field, value),
             Ok(None) => {}
@@ -141,19 +157,22 @@ pub fn outcome(code: i32) -> Result<Option<Outcome>, BadField> {
     }
 }
 
-/// A list of texts as a JSON array, which is how a list reaches the rules for values.
-fn texts(value: &Value) -> Option<String> {
+/// A list as a JSON array, which is how it reaches the rules for values.
+fn array(value: &Value) -> Option<String> {
     let Some(Kind::ListValue(list)) = &value.kind else {
         return None;
     };
-    let texts = list.values.iter().map(|item| match raw(item) {
-        Raw::Text(text) => Some(text),
-        _ => None,
-    });
-    serde_json::to_string(&texts.collect::<Option<Vec<_>>>()?).ok()
+    let item = |item| match raw(item) {
+        Raw::Null => Datum::Null,
+        Raw::Number(number) => Datum::Number(number),
+        Raw::Boolean(flag) => Datum::Boolean(flag),
+        Raw::Text(text) => Datum::text(text),
+        Raw::Other => Datum::List(Vec::new()),
+    };
+    Some(Datum::List(list.values.iter().map(item).collect()).to_json())
 }
 
-fn raw(value: &Value) -> Raw<'_> {
+pub(super) fn raw(value: &Value) -> Raw<'_> {
     match &value.kind {
         None | Some(Kind::NullValue(_)) => Raw::Null,
         Some(Kind::NumberValue(number)) => Raw::Number(*number),

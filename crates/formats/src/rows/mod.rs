@@ -145,6 +145,7 @@ fn open_table<'a>(source: Source<'a>, reader: &mut Reader<'a>) -> Result<Records
             (_, Some(Role::Field(at))) if schema.fields()[at].kind == FieldKind::Number => {
                 numbers.push(index)
             }
+            _ if column.step.is_some() => numbers.push(index),
             _ => {}
         }
     }

@@ -76,6 +76,9 @@ impl<'a> Tally<'a> {
     }
 
     pub fn see(&mut self, column: &Column) -> &mut Count {
+        if let Some(step) = column.step {
+            self.counts[step.list].seen = true;
+        }
         let count = &mut self.counts[column.id];
         count.seen = true;
         count

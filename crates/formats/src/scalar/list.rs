@@ -10,7 +10,7 @@ use crate::{DecimalMark, json};
 const NO_LIST: Unreadable = Unreadable::Expected("a list of single values");
 
 /// An empty array is a value: no alarm is active. An empty cell is none.
-pub(super) fn labels(raw: Raw) -> Parsed<Vec<Label>> {
+pub(crate) fn labels(raw: Raw) -> Parsed<Vec<Label>> {
     items(raw, LIST_LABELS, |c| c == ',', category)
 }
 
@@ -22,7 +22,7 @@ pub(super) fn steps(raw: Raw) -> Parsed<Value> {
 
 impl Notation {
     /// A hole would shift all that follows it, so it spoils the whole list.
-    pub(super) fn numbers(&self, raw: Raw) -> Parsed<Value> {
+    pub(crate) fn numbers(&self, raw: Raw) -> Parsed<Value> {
         let has_decimal_comma = self.decimal_mark == Some(DecimalMark::Comma);
         let separates = |c: char| c.is_whitespace() || c == ',' && !has_decimal_comma;
         let hole = Unreadable::Expected("a list with a number in every place");

@@ -1,6 +1,6 @@
 //! The rules that turn one loosely typed value into a typed one.
 
-mod list;
+pub(crate) mod list;
 pub(crate) mod number;
 pub(crate) mod text;
 pub(crate) mod time;

@@ -70,12 +70,38 @@ fn columns_that_describe_no_problem_are_left_out_with_the_reason() {
         &verdict("ts", |row| (1_772_366_400 + 9 * row).to_string()),
         &["times"],
     );
-    assert_mentions(
-        &verdict("c", |row| format!("noise heard at bearing {row}")),
-        &["free text"],
-    );
+    assert_mentions(&verdict("c", |row| format!("{row:064x}g")), &["an id"]);
     assert_mentions(&verdict("c", |row| format!("{row}.5 °C")), &["units"]);
     assert_mentions(&verdict("c", cycle(&["", "NA"])), &["empty"]);
+}
+
+#[test]
+fn free_text_and_lists_are_attributes() {
+    assert_eq!(
+        verdict("c", |row| format!("noise heard at bearing {row}")),
+        "Text"
+    );
+    assert_eq!(
+        verdict(
+            "c",
+            cycle(&["stopped by the operator", "tripped on high current"])
+        ),
+        "Category"
+    );
+    assert_eq!(verdict("c", cycle(&["low oil|hot", "hot", ""])), "Set");
+    assert_eq!(verdict("c", cycle(&["[1.5, 2]", "[3]"])), "Series");
+
+    let line = r#"{"y": "a", "alarms": [101, 7], "alarm_log": ["hot"], "embedding": [0.1, 0.2], "motor": {"amps": 3, "trace": [1, 2]}, "parts": [{"n": 1}]}"#;
+    let inferred = inferred(line, &["y"]);
+    let kinds = inferred
+        .attributes
+        .iter()
+        .map(|a| format!("{}:{:?}", a.attribute.name, a.attribute.kind));
+    assert_eq!(
+        kinds.collect::<Vec<_>>().join(" "),
+        "alarms:Set alarm_log:Sequence embedding:Vector motor.amps:Number motor.trace:Series"
+    );
+    assert_eq!(inferred.left_out[0].0, "parts");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod events;
 mod inference;
 mod json_files;
+mod lists;
 mod properties;
 mod tables;
 mod workbooks;

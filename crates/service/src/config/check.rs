@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use precedent_core::{Attribute, Field, Kind, Label, Schema, SchemaError, WindowSpec, limits};
+use precedent_core::{Field, Label, Schema, SchemaError, WindowSpec, limits};
 
-use super::{AttributeConfig, AttributeType, Config, Faults};
+use super::{AttributeConfig, Config, Faults};
 use crate::kafka;
 
 /// Keeps one window, and so any record that holds one, within a Kafka message.
@@ -18,7 +18,7 @@ impl Config {
         let attributes = self
             .attributes
             .iter()
-            .map(|(name, config)| config.attribute(name));
+            .map(|(name, config)| config.attribute(name, self));
         let fields = self.solution.iter().map(|(name, config)| {
             let mut field = Field::new(name, config.r#type);
             field.tolerance = config.tolerance;
@@ -29,6 +29,8 @@ impl Config {
         schema.revision = self.revision;
         schema.knowledge = self.knowledge();
         schema.reasoning.similarity = self.reasoning.similarity;
+        schema.reasoning.aggregate = self.reasoning.aggregate;
+        schema.reasoning.objects.clone_from(&self.objects);
         schema.reasoning.neighbours = self.reasoning.neighbours;
         if let Some(precision) = self.reasoning.precision {
             schema.reasoning.precision = precision;
@@ -57,7 +59,9 @@ impl Config {
 
     pub(super) fn check(&self, faults: &mut Faults) {
         faults.need(is_topic_name(&self.name), "name", TOPIC_NAME);
+        self.check_taxonomies(faults);
         self.check_columns(faults);
+        self.check_aggregate(faults);
         self.check_reasoning(faults);
         self.check_knowledge(faults);
         self.check_kafka(faults);
@@ -99,7 +103,7 @@ impl Config {
             faults.need(names.insert(Label::new(name)), &key, twice);
         }
         for (name, attribute) in &self.attributes {
-            attribute.check(&format!("attributes.{name}"), faults);
+            attribute.check(&format!("attributes.{name}"), self, faults);
         }
         for (name, field) in &self.solution {
             let key = format!("solution.{name}.tolerance");
@@ -202,62 +206,6 @@ impl Config {
                     faults.add(&format!("kafka.{table}.{key}"), message);
                 }
             }
-        }
-    }
-}
-
-impl AttributeConfig {
-    fn attribute(&self, name: &str) -> Attribute {
-        let kind = match self.r#type {
-            AttributeType::Number => Kind::Number,
-            AttributeType::Category => Kind::Category,
-            AttributeType::Boolean => Kind::Boolean,
-            AttributeType::Ordered => {
-                Kind::Ordered(self.levels.iter().map(|level| Label::new(level)).collect())
-            }
-        };
-        let mut attribute = Attribute::new(name, kind);
-        attribute.weight = self.weight.unwrap_or(attribute.weight);
-        attribute.must_match = self.must_match;
-        attribute.unit.clone_from(&self.unit);
-        attribute.scale = self.scale;
-        attribute
-    }
-
-    fn check(&self, key: &str, faults: &mut Faults) {
-        let mut need =
-            |holds, field, message| faults.need(holds, &format!("{key}.{field}"), message);
-        let weight = self
-            .weight
-            .is_none_or(|weight| weight == 0.0 || (1e-6..=1e6).contains(&weight));
-        need(weight, "weight", "must be 0, or from 0.000001 to 1000000");
-        need(
-            self.scale
-                .is_none_or(|scale| scale > 0.0 && scale.is_finite()),
-            "scale",
-            "must be above 0",
-        );
-        let measured = matches!(self.r#type, AttributeType::Number | AttributeType::Ordered);
-        need(
-            measured || self.scale.is_none(),
-            "scale",
-            "is for numbers and ordered categories; remove it",
-        );
-        if self.r#type == AttributeType::Ordered {
-            let distinct: HashSet<Label> =
-                self.levels.iter().map(|level| Label::new(level)).collect();
-            let listed = distinct.len() >= 2 && distinct.len() == self.levels.len();
-            need(
-                listed,
-                "levels",
-                "must list two or more different levels, lowest first",
-            );
-        } else {
-            need(
-                self.levels.is_empty(),
-                "levels",
-                "needs `type = \"ordered\"`",
-            );
         }
     }
 }

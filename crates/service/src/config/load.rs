@@ -89,6 +89,7 @@ impl Config {
         let Some(mut config) = deserialize(table, &variables, &mut faults) else {
             return Err(faults);
         };
+        config.unfold_objects(&mut faults);
         adjust(&mut config);
         config.check(&mut faults);
         config.complete_input(purpose, &mut faults);

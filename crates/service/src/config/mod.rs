@@ -1,32 +1,39 @@
 //! `precedent.toml`, with overrides from the environment.
 
+mod attribute;
 mod check;
 mod examples;
 mod feed;
 mod knowledge;
 mod load;
+mod measure;
 mod properties;
 mod server;
+mod taxonomy;
 mod template;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub use attribute::AttributeType;
 use bytesize::ByteSize;
 pub use examples::Example;
 pub use feed::RegistryConfig;
 use indexmap::IndexMap;
 pub use knowledge::AdaptationConfig;
 pub use load::{Fault, Faults, Purpose};
+pub use measure::MeasureConfig;
 use precedent_core::adaptation::{Critic, Effects, Rule};
+use precedent_core::measure::Aggregate;
 use precedent_core::plan::{Piece, Prompt, Target};
-use precedent_core::{FieldKind, Similarity};
+use precedent_core::{FieldKind, Object, Similarity};
 use precedent_formats::{Feed, Input, Literal};
 use precedent_store::Retention;
 pub use properties::Properties;
 use serde::Deserialize;
 pub use server::{ServerConfig, TlsConfig, TokenConfig};
+pub use taxonomy::TaxonomyConfig;
 pub use template::Template;
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -41,6 +48,10 @@ pub struct Config {
     pub events: Feed,
     pub registry: Option<RegistryConfig>,
     pub attributes: IndexMap<String, AttributeConfig>,
+    /// Which of the attributes were declared as the members of objects.
+    #[serde(skip)]
+    objects: Vec<Object>,
+    pub taxonomies: IndexMap<String, TaxonomyConfig>,
     pub solution: IndexMap<String, FieldConfig>,
     pub window: WindowConfig,
     pub reasoning: ReasoningConfig,
@@ -73,15 +84,6 @@ impl Config {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum AttributeType {
-    Number,
-    Category,
-    Ordered,
-    Boolean,
-}
-
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct AttributeConfig {
@@ -95,6 +97,16 @@ pub struct AttributeConfig {
     pub must_match: bool,
     pub unit: Option<String>,
     pub scale: Option<f64>,
+    pub measure: Option<MeasureConfig>,
+    /// The curve for a case whose number is below the problem's.
+    pub below: Option<MeasureConfig>,
+    pub above: Option<MeasureConfig>,
+    /// How many numbers a series or a vector has.
+    pub length: Option<usize>,
+    /// An object's members.
+    #[serde(default)]
+    pub attributes: IndexMap<String, AttributeConfig>,
+    pub aggregate: Option<Aggregate>,
     /// The least and the greatest reading that the sensor can give.
     pub valid: Option<Vec<f64>>,
     #[serde(default)]
@@ -136,6 +148,7 @@ impl Default for WindowConfig {
 #[serde(default, deny_unknown_fields)]
 pub struct ReasoningConfig {
     pub similarity: Similarity,
+    pub aggregate: Aggregate,
     pub neighbours: Option<usize>,
     pub precision: Option<f64>,
 }
@@ -145,6 +158,8 @@ pub struct ReasoningConfig {
 pub struct ProposalsConfig {
     pub cases: usize,
     pub reasons: usize,
+    /// Whether to cite cases that differ from each other.
+    pub diverse: bool,
     #[serde(with = "humantime_serde")]
     pub keep_for: Duration,
     pub keep_bytes: ByteSize,
@@ -164,6 +179,7 @@ impl Default for ProposalsConfig {
         Self {
             cases: 3,
             reasons: 3,
+            diverse: false,
             keep_for: Duration::from_secs(90 * 24 * 3600),
             keep_bytes: ByteSize::mib(128),
         }

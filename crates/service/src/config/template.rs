@@ -107,8 +107,9 @@ const INPUT: &str = "
 ";
 
 const ATTRIBUTES: &str = "
-# What describes a problem. Types are number, category, boolean, and ordered with its `levels`.
-# Each may also have a `weight`, a `unit`, or `must_match = true`.
+# What describes a problem. Types are number, category, boolean, ordered with its `levels`, string,
+# text, set, sequence, series, vector and object. Each may also have a `weight`, a `unit`, a
+# `measure`, or `must_match = true`. Remove any that is only known once the problem is solved.
 [attributes]";
 
 const SOLUTION: &str = "

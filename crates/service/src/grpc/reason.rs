@@ -32,9 +32,14 @@ impl ReasonService for Api {
             or(request.cases, usual.cases),
             or(request.reasons, usual.reasons),
         );
+        let detail = Detail {
+            diverse: usual.diverse,
+            ..detail
+        };
+        let (focus, detail) = self.node.focus(request.focus, detail)?;
         let proposal = self
             .node
-            .propose_one(self.question(request.event)?, detail)
+            .propose_one(focus, self.question(request.event)?, detail)
             .await?;
         Ok(Response::new(pb::SolveResponse {
             proposal: Some(protobuf::proposal(&proposal)),
@@ -42,12 +47,14 @@ impl ReasonService for Api {
     }
 
     async fn explain(&self, request: Request<pb::ExplainRequest>) -> Reply<pb::ExplainResponse> {
-        let question = match request.into_inner().subject {
+        let request = request.into_inner();
+        let (focus, detail) = self.node.focus(request.focus, Detail::FULL)?;
+        let question = match request.subject {
             Some(Subject::Ref(reference)) => self.node.issued(&reference).await?.into(),
             Some(Subject::Event(event)) => self.question(Some(event))?,
             None => return Err(Error::field("ref", "is needed, or else `event`").into()),
         };
-        let proposal = self.node.propose_one(question, Detail::FULL).await?;
+        let proposal = self.node.propose_one(focus, question, detail).await?;
         Ok(Response::new(pb::ExplainResponse {
             proposal: Some(protobuf::proposal(&proposal)),
         }))

@@ -4,8 +4,10 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use precedent_core::{Answer, Detail, Event};
+use precedent_core::{Answer, Detail, Event, Focus};
 use precedent_formats::output::Proposal;
+use precedent_formats::protobuf::{self, BadField};
+use precedent_proto as pb;
 use precedent_store::Issued;
 
 use super::{Keep, Node};
@@ -43,7 +45,23 @@ impl From<Issued> for Question {
 
 impl Node {
     pub fn usual_detail(&self) -> Detail {
-        Detail::brief(self.config.proposals.cases, self.config.proposals.reasons)
+        let usual = &self.config.proposals;
+        Detail {
+            diverse: usual.diverse,
+            ..Detail::brief(usual.cases, usual.reasons)
+        }
+    }
+
+    /// What a call asks of retrieval, and the detail that goes with it.
+    pub fn focus(&self, asked: Option<pb::Focus>, mut detail: Detail) -> Result<(Focus, Detail)> {
+        let Some(asked) = asked else {
+            return Ok((Focus::default(), detail));
+        };
+        detail.diverse |= asked.diverse;
+        Ok((
+            protobuf::focus(self.view().snapshot.schema(), &asked)?,
+            detail,
+        ))
     }
 
     /// A node alone needs no broker to answer a call; a replica's proposals must reach the others.
@@ -62,14 +80,30 @@ impl Node {
         detail: Detail,
         keep: Keep,
     ) -> Result<Vec<Proposal>> {
+        self.propose_under(Focus::default(), questions, detail, keep)
+            .await
+    }
+
+    /// The same, with a caller's own weights and filters.
+    pub async fn propose_under(
+        self: &Arc<Self>,
+        focus: Focus,
+        questions: Vec<Question>,
+        detail: Detail,
+        keep: Keep,
+    ) -> Result<Vec<Proposal>> {
         let (began, node, view) = (Instant::now(), self.clone(), self.view());
         let (schema, position) = (view.snapshot.schema().clone(), view.snapshot.position());
-        let alone = questions.len() == 1 && keep == Keep::Locally && !detail.contrast;
+        let alone =
+            questions.len() == 1 && keep == Keep::Locally && !detail.contrast && focus.is_empty();
         let at_once = alone && self.quick.load(Relaxed) && self.recall.is_ready();
         let work = move || {
             let began = Instant::now();
-            let solve = |question: &Question| view.snapshot.answer(&question.event, detail);
-            let answers: Vec<Answer> = questions.iter().map(solve).collect();
+            let mut answers = Vec::with_capacity(questions.len());
+            for Question { event, .. } in &questions {
+                let snapshot = view.snapshot.focused(&event.problem, &focus)?;
+                answers.push(snapshot.answer(event, detail));
+            }
             if alone {
                 node.quick.store(began.elapsed() < QUICK, Relaxed);
             }
@@ -78,13 +112,13 @@ impl Node {
                 issued.map(|(q, answer)| (&q.event, answer.proposed(q.id))),
                 keep,
             );
-            (questions, answers, packed)
+            Ok::<_, BadField>((questions, answers, packed))
         };
         let (questions, answers, packed) = if at_once {
             work()
         } else {
             blocking(work).await
-        };
+        }?;
         let references = self.recall.references(packed?).await?;
 
         let watched = self.watchers.receiver_count() > 0;
@@ -127,11 +161,12 @@ impl Node {
 
     pub async fn propose_one(
         self: &Arc<Self>,
+        focus: Focus,
         question: Question,
         detail: Detail,
     ) -> Result<Proposal> {
         Ok(self
-            .propose(vec![question], detail, self.keep_for_calls())
+            .propose_under(focus, vec![question], detail, self.keep_for_calls())
             .await?
             .remove(0))
     }
