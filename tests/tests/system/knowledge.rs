@@ -237,6 +237,21 @@ fn steps_are_corrected_exported_and_imported_as_lists() {
 }
 
 #[test]
+fn a_critic_catches_what_a_rule_that_was_taken_out_used_to_prevent() {
+    let project = example();
+    let rule = "[rules.seal_for_fluid]\n";
+    configure(&project, |config| {
+        config.replace(rule, &format!("{rule}on_call = true\n"))
+    });
+    let proposal = project.solve(&problem(ACID_LEAK));
+    assert_eq!(proposal["solution"]["seal"], "FKM");
+    assert_eq!(
+        column(&proposal["trace"], "action"),
+        ["copy", "reinstantiate", "add", "object", "substitute"]
+    );
+}
+
+#[test]
 fn evaluate_scores_what_the_critics_leave() {
     let project = example();
     let accuracy = || {

@@ -34,6 +34,11 @@ impl Knowledge {
 }
 
 impl Schema {
+    /// The name of the field that a finished plan fills.
+    pub fn plan_field(&self) -> Option<&Label> {
+        self.knowledge.as_ref()?.target.as_ref()?.field.as_ref()
+    }
+
     /// Whether the two differ only in what is done with the retrieved cases, so that a model that
     /// was fitted to one serves the other.
     pub(crate) fn retrieves_as(&self, other: &Self) -> bool {

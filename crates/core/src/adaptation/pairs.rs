@@ -159,7 +159,7 @@ impl Counts {
 impl Evidence {
     pub fn gather(snapshot: &Snapshot, rulebook: &Rulebook) -> Self {
         let first = CaseId(snapshot.cases().len().saturating_sub(LATEST) as u64);
-        // Pruning archives a case for what it says of the diagnosis, not of the remedy.
+        // A case that retrieval can do without may still be half of a pair.
         let trusted = |case: &&Case| matches!(case.state, State::Active | State::Archived { .. });
         let cases: Vec<&Case> = snapshot
             .cases_from(first)

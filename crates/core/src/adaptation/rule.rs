@@ -219,7 +219,7 @@ impl Compiler<'_> {
         kinds: &[FieldKind],
     ) -> Option<Field> {
         let field = self.field(key, name, kinds)?;
-        let is_plan = self.plan_field() == Some(&field.name);
+        let is_plan = self.schema.plan_field() == Some(&field.name);
         self.need(
             !is_plan,
             key,

@@ -144,11 +144,6 @@ impl Compiler<'_> {
                 .ok_or(other),
         )
     }
-
-    /// The field that a finished plan is written to.
-    pub fn plan_field(&self) -> Option<&Label> {
-        self.knowledge.target.as_ref()?.field.as_ref()
-    }
 }
 
 fn position<D>(declared: &[(Label, D)], name: &Label) -> Option<usize> {

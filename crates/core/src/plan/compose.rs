@@ -149,7 +149,7 @@ impl Proposed {
     /// A finished plan that was made from the problem alone, which holds whatever the diagnosis.
     pub(crate) fn plan_of_problem<'a>(&self, schema: &'a Schema) -> Option<(&'a Field, Value)> {
         let target = schema.knowledge.as_ref()?.target.as_ref()?;
-        let field = schema.field(target.field.as_ref()?.as_str())?;
+        let field = schema.field(schema.plan_field()?.as_str())?;
         let steps = self.plan.as_ref()?.steps.clone()?;
         (target.from == Origin::Problem).then_some((field, steps))
     }

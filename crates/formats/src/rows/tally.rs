@@ -116,7 +116,10 @@ impl<'a> Tally<'a> {
     /// Fails if cases are wanted and a solution field that `is_needed` has no column.
     pub fn require_fields(&self, is_needed: impl Fn(&Column) -> bool) -> Result<(), FileError> {
         let is_field = |column: &Column| matches!(column.role, Some(Role::Field(_)));
-        let absent = self.names(false, |column| is_field(column) && is_needed(column));
+        // Plans are made here, so no history has them.
+        let plan = self.decoder.schema().plan_field();
+        let is_recorded = |column: &Column| is_field(column) && plan != Some(&column.name);
+        let absent = self.names(false, |column| is_recorded(column) && is_needed(column));
         match absent
             .into_iter()
             .next()

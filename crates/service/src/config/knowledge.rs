@@ -18,12 +18,18 @@ pub struct AdaptationConfig {
 impl Config {
     /// `None` if there is none, which leaves the answers as the cases give them.
     pub(super) fn knowledge(&self) -> Option<Arc<Knowledge>> {
+        let named = self
+            .rules
+            .values()
+            .filter_map(|rule| rule.taxonomy.as_ref());
         let knowledge = Knowledge {
             guided: self.adaptation.guided,
             rules: listed(&self.rules),
             critics: listed(&self.critics),
             effects: listed(&self.effects),
-            taxonomies: Default::default(),
+            taxonomies: named
+                .filter_map(|name| Some((name.clone(), self.taxonomy(name.as_str())?)))
+                .collect(),
             target: self.plan.clone(),
             pieces: listed(&self.pieces),
             questions: listed(&self.questions),
