@@ -46,6 +46,7 @@ services:
     ports: ["127.0.0.1:9090:9090"]
     volumes:
       - ./prometheus.yml:/etc/prometheus/prometheus.yml:ro
+      - ../prometheus/alerts.yml:/etc/prometheus/alerts.yml:ro
       - prometheus:/prometheus
     restart: unless-stopped
 
@@ -53,9 +54,12 @@ services:
     image: grafana/grafana:12.0.2
     environment:
       GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_PASSWORD:?choose a password for Grafana's admin}
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/precedent.json
     ports: ["127.0.0.1:3000:3000"]
     volumes:
       - ./grafana-datasource.yml:/etc/grafana/provisioning/datasources/prometheus.yml:ro
+      - ./grafana-dashboards.yml:/etc/grafana/provisioning/dashboards/precedent.yml:ro
+      - ../grafana:/etc/grafana/dashboards:ro
       - grafana:/var/lib/grafana
     restart: unless-stopped
 

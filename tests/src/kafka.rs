@@ -79,7 +79,13 @@ impl Kafka {
         project.set("kafka__consumer__heartbeat_interval_ms", 500);
         if self.mock.is_some() {
             // The mock cluster has no admin API, and holds every empty fetch for its whole wait.
-            for suffix in ["proposals", "outcomes", "dead-letters", "recall"] {
+            for suffix in [
+                "proposals",
+                "outcomes",
+                "dead-letters",
+                "incidents",
+                "recall",
+            ] {
                 self.create(&project.topic(suffix), 1, &[]);
             }
             project.set("kafka__consumer__fetch_wait_max_ms", 20);

@@ -8,6 +8,7 @@ trap 'rm -rf "$scratch"' EXIT
 
 PRECEDENT_TOKEN=unused GRAFANA_PASSWORD=unused docker-compose -f compose/compose.yaml config --quiet
 promtool check config compose/prometheus.yml
+promtool test rules prometheus/alerts.test.yml
 kustomize build kubernetes >/dev/null
 
 # The cluster's configuration, with its secrets somewhere that they can be made.

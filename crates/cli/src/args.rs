@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Parser, Subcommand};
+use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use precedent_core::Similarity;
 use precedent_formats::{DateOrder, DecimalMark, EventFormat, Format, NumericTime};
@@ -205,6 +206,9 @@ pub struct Import {
     /// Import the good rows even if some are bad
     #[arg(long)]
     pub skip_bad_rows: bool,
+    /// Take FILE for a historian's readings, and label those before each repair in this export
+    #[arg(long, value_name = "EXPORT")]
+    pub work_orders: Option<PathBuf>,
 }
 
 #[derive(clap::Args)]
@@ -285,11 +289,24 @@ impl Serve {
 }
 
 #[derive(clap::Args)]
+#[command(group(ArgGroup::new("subject").required(true)))]
 #[command(group(ArgGroup::new("verdict").required(true)))]
 pub struct Feedback {
     /// The proposal's `ref`
-    #[arg(value_name = "REF")]
-    pub reference: String,
+    #[arg(value_name = "REF", group = "subject")]
+    pub reference: Option<String>,
+    /// In place of REF: the asset that had the fault between --from and --to
+    #[arg(long, group = "subject", value_name = "NAME", requires_all = ["from", "to"])]
+    pub asset: Option<String>,
+    /// When the fault may have begun, such as 2026-03-01T08:00+01:00
+    #[arg(long, value_name = "TIME", requires = "asset")]
+    pub from: Option<Timestamp>,
+    /// When the repair began
+    #[arg(long, value_name = "TIME", requires = "asset")]
+    pub to: Option<Timestamp>,
+    /// Take each work order in a maintenance system's export as a report
+    #[arg(long, groups = ["subject", "verdict"], value_name = "EXPORT", conflicts_with_all = ["worked", "failed", "note", "id"])]
+    pub work_orders: Option<PathBuf>,
     /// The proposed solution was right
     #[arg(long, group = "verdict")]
     pub confirm: bool,

@@ -1,6 +1,7 @@
 use anyhow::Result;
 use precedent_core::Value;
-use precedent_formats::protobuf::object;
+use precedent_core::assets::Period;
+use precedent_formats::protobuf::{self, object};
 use precedent_proto::audit_service_client::AuditServiceClient;
 use precedent_proto::revise_service_client::ReviseServiceClient;
 use precedent_proto::{self as pb};
@@ -9,14 +10,24 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::args::{Feedback, Target};
 use crate::connection::{Connection, connect};
+use crate::job;
 
 pub async fn run(target: &Target, args: Feedback) -> Result<()> {
+    if let Some(file) = args.work_orders {
+        return job::work_orders(target, file, args.evaluator.unwrap_or_default()).await;
+    }
+    let period = args.asset.zip(args.from.zip(args.to));
+    let period = period.map(|(asset, (from, to))| {
+        let asset = asset.into();
+        protobuf::period(&Period { asset, from, to })
+    });
     let corrections = args
         .correct
         .iter()
         .map(|(field, value)| (field, Value::from(value.as_str())));
     let mut feedback = pb::Feedback {
-        r#ref: args.reference,
+        r#ref: args.reference.unwrap_or_default(),
+        period,
         evaluator: args.evaluator.unwrap_or_default(),
         solution: Some(object(corrections)),
         note: args.note.unwrap_or_default(),

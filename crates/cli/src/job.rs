@@ -1,8 +1,8 @@
 //! Commands that send a file to a job, or take one from it.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -21,11 +21,34 @@ use crate::connection::connect;
 const CHUNK_BYTES: usize = 64 << 10;
 
 pub async fn import(target: &Target, args: Import) -> Result<()> {
-    let skip_bad_rows = args.skip_bad_rows;
+    let mut job = pb::ImportJob {
+        skip_bad_rows: args.skip_bad_rows,
+        work_orders: None,
+    };
+    let mut orders = Vec::new();
+    if let Some(path) = args.work_orders {
+        orders = fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        job.work_orders = Some(pb::Attachment {
+            name: name(&path),
+            bytes: orders.len() as u64,
+        });
+    }
+    run_with(
+        target,
+        Kind::Import(job),
+        orders,
+        Some(args.source),
+        &mut io::stdout(),
+    )
+    .await
+}
+
+pub async fn work_orders(target: &Target, file: PathBuf, evaluator: String) -> Result<()> {
+    let kind = Kind::WorkOrders(pb::WorkOrdersJob { evaluator });
     run(
         target,
-        Kind::Import(pb::ImportJob { skip_bad_rows }),
-        Some(args.source),
+        kind,
+        Some(Source { file, format: None }),
         &mut io::stdout(),
     )
     .await
@@ -93,17 +116,29 @@ pub async fn run(
     source: Option<Source>,
     output: &mut impl Write,
 ) -> Result<()> {
+    run_with(target, kind, Vec::new(), source, output).await
+}
+
+fn name(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default();
+    name.to_string_lossy().into()
+}
+
+/// The attachment is sent ahead of the source.
+async fn run_with(
+    target: &Target,
+    kind: Kind,
+    attachment: Vec<u8>,
+    source: Option<Source>,
+    output: &mut impl Write,
+) -> Result<()> {
     let mut job = pb::Job {
         kind: Some(kind),
         ..pb::Job::default()
     };
     let (mut input, mut bytes): (Box<dyn Read + Send>, _) = (Box::new(io::empty()), 0);
     if let Some(Source { file: path, format }) = source {
-        job.name = path
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into();
+        job.name = name(&path);
         job.format = format
             .or_else(|| Format::of_path(&path).map(|format| format.to_string()))
             .unwrap_or_default();
@@ -125,7 +160,7 @@ pub async fn run(
 
     let (parts, queued) = mpsc::channel(4);
     let (unreadable, mut read_error) = oneshot::channel();
-    let input = bar.wrap_read(input);
+    let input = io::Cursor::new(attachment).chain(bar.wrap_read(input));
     std::thread::spawn(move || {
         if let Err(error) = upload(input, &parts) {
             let _ = unreadable.send(error);

@@ -6,6 +6,7 @@
 
 pub mod adaptation;
 mod answer;
+pub mod assets;
 mod case;
 mod casebase;
 mod digest;
@@ -47,7 +48,7 @@ pub use schema::{
 };
 pub use snapshot::Snapshot;
 pub use solution::Solution;
-pub use trails::Trails;
+pub use trails::{Followed, Log, Trails};
 pub use value::{Label, Value};
 pub use window::{Reading, Window};
 

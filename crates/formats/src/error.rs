@@ -36,6 +36,11 @@ pub enum FileError {
         expected: Vec<String>,
         found: Vec<String>,
     },
+    #[error(
+        "no column holds `{column}`; set `work_orders.columns.{column}` to one of {}",
+        list(found)
+    )]
+    MissingOrderColumn { column: String, found: Vec<String> },
     #[error("line {line}: two columns are named `{name}`; rename or remove one")]
     DuplicateColumn { line: u64, name: String },
     #[error("there are more than {limit} {what}; leave some out")]

@@ -10,6 +10,7 @@ mod events;
 mod infer;
 mod input;
 mod json;
+mod orders;
 pub mod output;
 pub mod protobuf;
 mod rows;
@@ -26,6 +27,7 @@ pub use events::{
 };
 pub use infer::{InferOptions, Inferred, InferredAttribute, InferredField, infer};
 pub use input::{DateOrder, DecimalMark, Input, NumericTime};
+pub use orders::{ORDER_COLUMNS, WorkOrders, read_orders};
 pub use rows::{Rows, Want, read_rows};
 pub use scalar::{Raw, Unreadable, field_value, parse_time};
 pub use sensor::{Literal, Sensor};

@@ -1,6 +1,7 @@
 use std::io;
 use std::net::SocketAddr;
 
+use precedent_core::assets::Unmatched;
 use precedent_core::{Refusal, SchemaError};
 use precedent_formats::FileError;
 use precedent_formats::protobuf::BadField;
@@ -24,6 +25,8 @@ pub enum Error {
     BadInput(String),
     #[error("{0}")]
     NotFound(&'static str),
+    #[error(transparent)]
+    Unmatched(#[from] Unmatched),
     #[error(transparent)]
     Refused(#[from] Refusal),
     #[error(transparent)]
@@ -76,9 +79,9 @@ impl Error {
     fn code(&self) -> Code {
         match self {
             Self::BadField(_) | Self::BadFile(_) | Self::BadInput(_) => Code::InvalidArgument,
-            Self::NotFound(_) | Self::Refused(Refusal::NothingToRetract | Refusal::UnknownCase) => {
-                Code::NotFound
-            }
+            Self::NotFound(_)
+            | Self::Unmatched(_)
+            | Self::Refused(Refusal::NothingToRetract | Refusal::UnknownCase) => Code::NotFound,
             Self::Unauthenticated => Code::Unauthenticated,
             Self::Forbidden(_) => Code::PermissionDenied,
             Self::Busy(_) => Code::ResourceExhausted,

@@ -1,6 +1,6 @@
 //! Every metric, declared once. Labels come from enums, so the number of series is bounded.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use metrics::{Counter, Gauge, Histogram, Label};
@@ -8,8 +8,11 @@ use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
 use precedent_core::maintain::Removal;
 use precedent_core::{Flaw, Status, Verdict};
 use precedent_formats::Rejection;
+use precedent_store::Store;
 use strum::{EnumIter, IntoEnumIterator, IntoStaticStr};
 use tokio::sync::mpsc;
+
+use crate::work::blocking;
 
 const SECONDS: [f64; 15] = [
     0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0, 5.0, 30.0,
@@ -39,6 +42,18 @@ pub(crate) async fn upkeep() -> crate::error::Result<()> {
     loop {
         ticks.tick().await;
         EXPORTER.run_upkeep();
+    }
+}
+
+pub(crate) async fn watch_disk(store: Arc<Store>) -> crate::error::Result<()> {
+    let mut ticks = tokio::time::interval(Duration::from_secs(5));
+    loop {
+        ticks.tick().await;
+        let store = store.clone();
+        if let Ok(disk) = blocking(move || store.disk()).await {
+            METRICS.disk_free.set(disk.free as f64);
+            METRICS.disk_size.set(disk.size as f64);
+        }
     }
 }
 
@@ -150,6 +165,10 @@ declare! {
         "Records that held no event, such as a delete or a keep-alive.";
     registry_failures: Counter = "precedent_registry_failures_total",
         "Times that the stream had to wait for the schema registry.";
+    held_events: Counter = "precedent_held_events_total",
+        "Events whose tags were kept for a later trigger, and that got no proposal.";
+    open_incidents: Gauge = "precedent_open_incidents",
+        "Open incidents in this node's partitions.";
     expired_records: Counter = "precedent_expired_records_total",
         "Records that left the topic's retention before they were read.";
     dead_letters: Counter by "reason" Rejection = "precedent_dead_letters_total",
@@ -166,6 +185,10 @@ declare! {
         "Calls turned away for their token, role, origin or host.";
     write_failures: Counter = "precedent_journal_write_failures_total",
         "Writes to this node's journal that failed, as on a full disk.";
+    disk_free: Gauge = "precedent_disk_free_bytes",
+        "Room left on the file system that holds the store.";
+    disk_size: Gauge = "precedent_disk_size_bytes",
+        "The size of that file system.";
     cases: Gauge by "state" Standing = "precedent_cases",
         "Cases in the case base.";
     journal_position: Gauge = "precedent_journal_position",

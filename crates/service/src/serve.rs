@@ -109,6 +109,7 @@ impl Service {
     async fn open(&mut self, config: Config) -> Result<Arc<Node>> {
         let store = open_store(&config).await?;
         self.support.spawn(watch_for_stalls(store.clone()));
+        self.support.spawn(metrics::watch_disk(store.clone()));
         let follower = match (config.kafka.replicated, store.journal.head().cursor) {
             (true, _) => Some(replica::join(&config, store.clone()).await?),
             (false, Some(_)) => return Err(Error::ReplicaAlone),

@@ -26,6 +26,12 @@ pub(crate) enum Worth {
     Expendable,
 }
 
+/// A file system, in bytes.
+pub struct Disk {
+    pub free: u64,
+    pub size: u64,
+}
+
 pub(crate) struct Database {
     path: PathBuf,
     worth: Worth,
@@ -117,13 +123,20 @@ impl Database {
         };
         // sled rewrites a page several times as it fills.
         let needed = reserve + 4 * bytes as u64;
-        let disk = rustix::fs::statvfs(self.path.parent().unwrap_or(&self.path))
-            .map_err(io::Error::from)?;
+        let disk = self.disk()?;
         // Some file systems give no size at all.
-        match disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < needed {
+        match disk.size > 0 && disk.free < needed {
             true => Err(StoreError::Full),
             false => Ok(()),
         }
+    }
+
+    pub fn disk(&self) -> io::Result<Disk> {
+        let disk = rustix::fs::statvfs(self.path.parent().unwrap_or(&self.path))?;
+        Ok(Disk {
+            free: disk.f_bavail.saturating_mul(disk.f_frsize),
+            size: disk.f_blocks.saturating_mul(disk.f_frsize),
+        })
     }
 
     fn open(&self) -> Result<sled::Db, StoreError> {

@@ -5,7 +5,7 @@
 //! | `FORMAT` | The format's version. Its lock keeps a second process out. |
 //! | `journal/` | A sled database of every entry, from which the case base is replayed. |
 //! | `journal.head` | The last acknowledged position, which shows if sled has dropped any. |
-//! | `recent/` | A sled database of proposals and windows, apart so that it never delays a sync. |
+//! | `recent/` | A sled database of proposals and checkpoints, apart so that it never delays a sync. |
 
 pub mod backup;
 mod checkpoints;
@@ -22,8 +22,9 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use checkpoints::{Checkpoint, Checkpoints, Mark};
+pub use checkpoints::{Changes, Checkpoint, Checkpoints, Mark};
 use database::Database;
+pub use database::Disk;
 pub use error::StoreError;
 pub use journal::{Cursor, Head, Journal};
 pub use page::{Issued, Page, Slot};
@@ -49,6 +50,10 @@ impl Store {
     /// How long the oldest unfinished write has taken. Only a restart ends one that is stuck.
     pub fn stalled_for(&self) -> Duration {
         self.journal.stalled_for().max(self.recent.stalled_for())
+    }
+
+    pub fn disk(&self) -> std::io::Result<Disk> {
+        self.recent.disk()
     }
 
     /// Holds the store in `folder` against other processes, whatever state it is in.

@@ -179,10 +179,13 @@ fn checkpoints_add_up_for_each_partition() {
     let save = |partition, next, windows: &[(&str, bool)]| {
         let windows = windows
             .iter()
-            .map(|&(asset, kept)| (asset.into(), kept.then(Window::default)));
+            .map(|&(asset, kept)| (asset.into(), kept.then(Log::default)));
         let checkpoint = Checkpoint {
             mark: Mark { committed: 0, next },
-            windows: windows.collect(),
+            changes: Changes {
+                logs: windows.collect(),
+                ..Changes::default()
+            },
         };
         store
             .checkpoints
@@ -194,7 +197,7 @@ fn checkpoints_add_up_for_each_partition() {
     save(1, 2, &[("c", true)]);
     let loaded = store.checkpoints.load("faults", 0).unwrap();
     assert_eq!(
-        (loaded.mark.next, loaded.windows.into_keys().collect()),
+        (loaded.mark.next, loaded.changes.logs.into_keys().collect()),
         (9, vec![Asset::from("b")])
     );
 }

@@ -1,6 +1,7 @@
 //! The reasoning cycle, driven through the journal as the service drives it.
 
 mod adaptation;
+mod assets;
 mod critics;
 mod evaluate;
 mod expert;

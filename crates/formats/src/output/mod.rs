@@ -2,9 +2,11 @@
 
 mod adapted;
 mod case;
+mod incident;
 mod proposal;
 mod values;
 
 pub use case::{write_case, write_learned};
+pub use incident::write_incident;
 pub use proposal::Proposal;
 pub(crate) use values::Id;

@@ -1,6 +1,7 @@
 //! The messages of `precedent.v1`, to and from the core types.
 
 mod adapted;
+mod assets;
 mod focus;
 mod insight;
 mod read;
@@ -8,6 +9,7 @@ mod upkeep;
 mod write;
 
 pub use adapted::{Composed, composed};
+pub use assets::{incident, period, read_period, receipt, report};
 pub use focus::focus;
 pub use insight::{agreement, diagnosis, failure, pass, spot};
 pub use read::{BadField, decode_event, outcome, solution, verdict, whole_event};

@@ -248,7 +248,7 @@ fn verdict(verdict: Verdict) -> pb::Verdict {
     }
 }
 
-fn outcome(outcome: Option<Outcome>) -> pb::Outcome {
+pub(super) fn outcome(outcome: Option<Outcome>) -> pb::Outcome {
     match outcome {
         None => pb::Outcome::Unspecified,
         Some(Outcome::Worked) => pb::Outcome::Worked,

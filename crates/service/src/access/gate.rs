@@ -128,6 +128,7 @@ pub(crate) fn least_role(path: &str) -> Option<Role> {
         | ("/precedent.v1.CaseService", "GetCase" | "ListCases" | "ExportCases" | "ListModels")
         | ("/precedent.v1.AuditService", "ListImports" | "ListFeedback")
         | ("/precedent.v1.InsightService", _)
+        | ("/precedent.v1.IncidentService", "ListIncidents")
         | ("/precedent.v1.FileService", "RunJob") => Role::Read,
         ("/precedent.v1.ReviseService", "SubmitFeedback" | "StreamFeedback")
         | ("/precedent.v1.AuditService", "Retract") => Role::Evaluate,

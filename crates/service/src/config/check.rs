@@ -65,6 +65,7 @@ impl Config {
         self.check_reasoning(faults);
         self.check_knowledge(faults);
         self.check_kafka(faults);
+        self.check_assets(faults);
         let second = Duration::from_secs(1);
         faults.need(
             self.proposals.keep_for >= second,

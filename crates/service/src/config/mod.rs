@@ -1,5 +1,6 @@
 //! `precedent.toml`, with overrides from the environment.
 
+mod assets;
 mod attribute;
 mod check;
 mod examples;
@@ -16,6 +17,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub use assets::{AssemblyConfig, DiagnosesConfig, IncidentsConfig, WorkOrdersConfig};
 pub use attribute::AttributeType;
 use bytesize::ByteSize;
 pub use examples::Example;
@@ -54,6 +56,10 @@ pub struct Config {
     pub taxonomies: IndexMap<String, TaxonomyConfig>,
     pub solution: IndexMap<String, FieldConfig>,
     pub window: WindowConfig,
+    pub assembly: Option<AssemblyConfig>,
+    pub incidents: Option<IncidentsConfig>,
+    pub diagnoses: DiagnosesConfig,
+    pub work_orders: WorkOrdersConfig,
     pub reasoning: ReasoningConfig,
     pub adaptation: AdaptationConfig,
     pub rules: IndexMap<String, Rule>,

@@ -3,6 +3,7 @@
 mod audit;
 mod cases;
 mod files;
+mod incidents;
 mod insight;
 mod plan;
 mod reason;
@@ -17,6 +18,7 @@ use precedent_proto as pb;
 use precedent_proto::audit_service_server::AuditServiceServer;
 use precedent_proto::case_service_server::CaseServiceServer;
 use precedent_proto::file_service_server::FileServiceServer;
+use precedent_proto::incident_service_server::IncidentServiceServer;
 use precedent_proto::insight_service_server::InsightServiceServer;
 use precedent_proto::plan_service_server::PlanServiceServer;
 use precedent_proto::reason_service_server::ReasonServiceServer;
@@ -100,6 +102,7 @@ pub(crate) async fn routes(node: Arc<Node>, stop: CancellationToken) -> Routes {
         PlanServiceServer::<Api>::NAME,
         CaseServiceServer::<Api>::NAME,
         AuditServiceServer::<Api>::NAME,
+        IncidentServiceServer::<Api>::NAME,
         InsightServiceServer::<Api>::NAME,
         FileServiceServer::<Api>::NAME,
     ] {
@@ -128,6 +131,7 @@ pub(crate) async fn routes(node: Arc<Node>, stop: CancellationToken) -> Routes {
         .add_service(PlanServiceServer::new(api.clone()))
         .add_service(CaseServiceServer::new(api.clone()))
         .add_service(AuditServiceServer::new(api.clone()))
+        .add_service(IncidentServiceServer::new(api.clone()))
         .add_service(InsightServiceServer::new(api.clone()))
         .add_service(FileServiceServer::new(api))
 }

@@ -1,5 +1,6 @@
 use futures::StreamExt;
 use precedent_core::Learned;
+use precedent_formats::protobuf::receipt;
 use precedent_proto::revise_service_server::ReviseService;
 use precedent_proto::stream_feedback_response::Result as Answered;
 use precedent_proto::{self as pb};
@@ -78,13 +79,5 @@ impl Api {
                 report.ok_or_else(|| Error::field("feedback", "is needed"))?,
             )
             .await
-    }
-}
-
-fn receipt(learned: &Learned) -> pb::Receipt {
-    pb::Receipt {
-        feedback_id: learned.feedback.id.clone(),
-        case_id: learned.case.to_string(),
-        journal_position: learned.position,
     }
 }

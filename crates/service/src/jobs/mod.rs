@@ -1,6 +1,7 @@
 //! Jobs over whole files. They block, and run on threads of their own.
 
 mod console;
+mod orders;
 mod solve;
 
 use std::io::{Read, Write};
@@ -55,6 +56,7 @@ pub(crate) fn run(
         Kind::Solve(options) => running.solve(input, options),
         Kind::Evaluate(options) => running.evaluate(input, options),
         Kind::Export(options) => running.export(options.archived),
+        Kind::WorkOrders(options) => running.report_orders(input, options),
         Kind::Backup(_) => running.backup(),
     };
     console.flush()?;
@@ -64,7 +66,10 @@ pub(crate) fn run(
 impl Job<'_> {
     fn import(&mut self, input: impl Read, options: pb::ImportJob) -> Result<()> {
         self.caller.need(Role::Admin)?;
-        let (rows, bad) = self.read_cases(input)?;
+        let (rows, bad) = match &options.work_orders {
+            Some(attached) => self.join(input, attached)?,
+            None => self.read_cases(input)?,
+        };
         if bad > 0 && !options.skip_bad_rows {
             let remedy = "nothing was imported; mend them, or pass --skip-bad-rows";
             return Err(Error::BadInput(format!(
@@ -184,9 +189,9 @@ impl Job<'_> {
     }
 
     /// The good rows, and how many bad ones there were.
-    fn read_cases(&self, input: impl Read) -> Result<(Vec<Row>, usize)> {
+    fn read_all(&self, input: impl Read, want: Want) -> Result<(Vec<Row>, usize)> {
         let view = self.node.view();
-        let mut reader = read_rows(&view.decoder, input, self.format, Want::Cases)?;
+        let mut reader = read_rows(&view.decoder, input, self.format, want)?;
         let (mut rows, mut bad) = (Vec::new(), 0);
         for row in &mut reader {
             match row {
@@ -207,6 +212,11 @@ impl Job<'_> {
             .notes()
             .into_iter()
             .try_for_each(|note| self.console.warn(note))?;
+        Ok((rows, bad))
+    }
+
+    fn read_cases(&self, input: impl Read) -> Result<(Vec<Row>, usize)> {
+        let ((rows, bad), view) = (self.read_all(input, Want::Cases)?, self.node.view());
         let diagnosis = view.snapshot.schema().diagnosis();
         if bad == 0 && !rows.iter().any(|row| row.solution.get(diagnosis).is_some()) {
             return Err(Error::BadInput(format!(

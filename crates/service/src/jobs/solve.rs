@@ -1,9 +1,9 @@
-//! Answering a file's rows as the stream would: in order, with windows of its own.
+//! Answering a file's rows as the stream would: in order, with tags and windows of its own.
 
 use std::io::{Read, Write};
 use std::thread;
 
-use precedent_core::{Detail, Event, Trails};
+use precedent_core::{Detail, Event};
 use precedent_formats::{FileError, Format, Want, read_rows};
 use precedent_proto as pb;
 use tokio::runtime::Handle;
@@ -93,14 +93,16 @@ fn read(
 ) -> Result<Vec<String>> {
     let view = node.view();
     let mut rows = read_rows(&view.decoder, input, format, Want::Problems)?;
-    let (mut trails, mut late) = (Trails::new(node.config.window.assets), 0);
+    let (mut trails, mut late) = (node.config.trails(), 0);
     let mut latest = None;
     for (sequence, row) in (0..).zip(&mut rows) {
         let line = match row {
             Ok((_, mut row)) => {
                 let event = &mut row.event;
-                if event.problem.window.is_empty() {
-                    trails.observe(&node.view().snapshot, event, sequence);
+                if event.problem.window.is_empty()
+                    && !trails.follow(&node.view().snapshot, event, sequence).is_due
+                {
+                    continue;
                 }
                 let before = latest.replace((event.asset.clone(), event.time));
                 let backwards =
@@ -118,6 +120,15 @@ fn read(
     let mut notes = rows.notes();
     if late > 0 {
         notes.push(format!("{late} rows are older than the row before, so their windows are short; sort the file oldest first"));
+    }
+    let mut incomplete = trails.incomplete(view.snapshot.schema());
+    if let Some((asset, tags)) = incomplete.next() {
+        let tags: Vec<_> = tags.iter().map(|tag| format!("`{tag}`")).collect();
+        notes.push(format!(
+            "{} assets were not diagnosed, as `{asset}` never sent {}; list a tag that some lack in `assembly.optional`",
+            1 + incomplete.count(),
+            tags.join(", ")
+        ));
     }
     Ok(notes)
 }

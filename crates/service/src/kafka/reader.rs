@@ -1,7 +1,9 @@
 //! Reading one partition from a chosen offset, outside any group.
 
+use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
+use jiff::Timestamp;
 use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode};
 use rdkafka::message::BorrowedMessage;
@@ -78,6 +80,33 @@ impl Reader {
         self.assign(Offset::Beginning)?;
         while let Some(message) = self.next()? {
             visit(&message)?;
+        }
+        Ok(())
+    }
+
+    /// Visits the messages from the first that is dated `time` or later, until told to stop.
+    pub fn scan_since<E: From<KafkaError>>(
+        &self,
+        time: Timestamp,
+        mut visit: impl FnMut(&BorrowedMessage) -> Result<ControlFlow<()>, E>,
+    ) -> Result<(), E> {
+        let mut times = TopicPartitionList::new();
+        let millis = Offset::Offset(time.as_millisecond().max(0));
+        times.add_partition_offset(&self.topic, self.partition, millis)?;
+        let found = self.consumer.offsets_for_times(times, PATIENCE)?;
+        for place in found.elements() {
+            place.error()?;
+            // If every message is older, the answer is `End`.
+            let Offset::Offset(first) = place.offset() else {
+                continue;
+            };
+            let (_, end) = self.watermarks()?;
+            self.seek(first)?;
+            while let Some(message) = self.next()? {
+                if message.offset() >= end || visit(&message)?.is_break() {
+                    break;
+                }
+            }
         }
         Ok(())
     }

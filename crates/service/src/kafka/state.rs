@@ -1,4 +1,4 @@
-//! One partition's windows on the compacted state topic, from which its next owner takes them.
+//! One partition's assets on the compacted state topic, from which its next owner takes them.
 
 use std::time::Duration;
 
@@ -16,7 +16,6 @@ const PATIENCE: Duration = Duration::from_secs(15);
 pub(crate) struct StatePartition {
     topic: String,
     partition: i32,
-    /// Before each key, so that windows are not carried over to another topic of events.
     prefix: String,
     producer: FutureProducer<Logged>,
 }
@@ -40,18 +39,8 @@ impl StatePartition {
         let producer: FutureProducer<Logged> = client.create_with_context(Logged)?;
         producer.init_transactions(PATIENCE)?;
 
-        let (prefix, mut checkpoint) = (format!("{problems}/"), Checkpoint::default());
-        reader.scan(|message| {
-            match message
-                .key()
-                .and_then(|key| key.strip_prefix(prefix.as_bytes()))
-            {
-                Some(key) => checkpoint
-                    .absorb(key, message.payload())
-                    .map_err(Error::from),
-                None => Ok(()),
-            }
-        })?;
+        let prefix = prefix(&problems);
+        let checkpoint = read(&reader, &prefix)?;
         Ok((
             Self {
                 topic,
@@ -63,7 +52,14 @@ impl StatePartition {
         ))
     }
 
-    /// Writes the windows and their mark in one transaction.
+    /// Reads the last checkpoint, and fences nobody.
+    pub fn peek(config: &Config, partition: i32) -> Result<Checkpoint> {
+        let topics = Topics::new(config);
+        let reader = Reader::new(&config.kafka, &topics.state, partition)?;
+        read(&reader, &prefix(&topics.problems))
+    }
+
+    /// Writes the changes and their mark in one transaction.
     pub fn save(&self, checkpoint: &Checkpoint) -> Result<()> {
         self.producer.begin_transaction()?;
         for record in checkpoint.records() {
@@ -82,4 +78,21 @@ impl StatePartition {
         }
         Ok(self.producer.commit_transaction(PATIENCE)?)
     }
+}
+
+/// Before each key, so that state is not carried over to another topic of events.
+fn prefix(problems: &str) -> String {
+    format!("{problems}/")
+}
+
+fn read(reader: &Reader, prefix: &str) -> Result<Checkpoint> {
+    let mut checkpoint = Checkpoint::default();
+    reader.scan(|message| {
+        let key = message.key().unwrap_or_default();
+        match key.strip_prefix(prefix.as_bytes()) {
+            Some(key) => Ok::<_, Error>(checkpoint.absorb(key, message.payload())?),
+            None => Ok(()),
+        }
+    })?;
+    Ok(checkpoint)
 }

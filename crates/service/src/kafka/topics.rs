@@ -29,6 +29,7 @@ pub(crate) struct Topics {
     pub proposals: String,
     pub outcomes: String,
     pub dead_letters: String,
+    pub incidents: String,
     pub pages: String,
     pub journal: String,
     pub state: String,
@@ -42,6 +43,7 @@ impl Topics {
             proposals: own("proposals"),
             outcomes: own("outcomes"),
             dead_letters: own("dead-letters"),
+            incidents: own("incidents"),
             pages: own("recall"),
             journal: own("journal"),
             state: own("state"),
@@ -53,6 +55,7 @@ impl Topics {
             &self.proposals,
             &self.outcomes,
             &self.dead_letters,
+            &self.incidents,
             &self.pages,
             &self.journal,
             &self.state,
@@ -103,6 +106,9 @@ impl Topics {
             kept(&self.dead_letters, 1),
             kept(&self.pages, 1),
         ];
+        if config.incidents.is_some() {
+            missing.push(kept(&self.incidents, 1));
+        }
         let options = AdminOptions::new().operation_timeout(Some(PATIENCE));
         if config.kafka.replicated {
             let settings = JOURNAL_SETTINGS.into_iter();

@@ -1,5 +1,6 @@
 //! The case base of a running process, and the handlers that every interface shares.
 
+mod board;
 mod compose;
 mod feedback;
 mod import;
@@ -9,6 +10,7 @@ mod recall;
 mod recent;
 mod retract;
 mod schema;
+mod search;
 mod upkeep;
 mod writer;
 
@@ -22,6 +24,9 @@ use precedent_formats::output::Proposal;
 use precedent_store::{Store, StoreError};
 use tokio::sync::{Mutex, broadcast, watch};
 
+use self::board::Board;
+pub(crate) use self::board::Notice;
+pub(crate) use self::feedback::Admission;
 pub(crate) use self::maintenance::Maintained;
 pub(crate) use self::propose::Question;
 pub(crate) use self::recall::Keep;
@@ -64,6 +69,7 @@ pub(crate) struct Node {
     /// partition 0 does. Should two believe so, the journal refuses the later plan.
     pub leading: watch::Sender<bool>,
     pub recent: Recent,
+    pub board: Board,
     log: Log,
     views: watch::Receiver<Arc<View>>,
     writer: Writer,
@@ -124,6 +130,7 @@ impl Node {
                 leading: watch::Sender::new(matches!(log, Log::Local)),
                 config,
                 store,
+                board: Board::default(),
                 log,
                 views,
                 writer,

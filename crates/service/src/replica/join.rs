@@ -148,7 +148,7 @@ fn hand_over_windows(config: &Config, store: &Store) -> Result<()> {
     let topics = Topics::new(config);
     for partition in 0..Reader::new(&config.kafka, &topics.state, 0)?.partitions()? as i32 {
         let checkpoint = store.checkpoints.load(&topics.problems, partition)?;
-        if !checkpoint.windows.is_empty() {
+        if !checkpoint.changes.is_empty() {
             let (state, known) = StatePartition::claim(config, partition)?;
             if known.mark.next < checkpoint.mark.next {
                 state.save(&checkpoint)?;

@@ -1,9 +1,8 @@
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Instant;
 
-use precedent_core::{Asset, Window};
 use precedent_formats::Rejection;
+use precedent_store::Changes;
 use rdkafka::message::OwnedHeaders;
 
 use super::lease::Lease;
@@ -24,8 +23,8 @@ impl Batch {
 pub(super) struct Run {
     pub lease: Arc<Lease>,
     pub records: Vec<Record>,
-    /// The windows as these records leave them, with `None` for an asset that was forgotten.
-    pub windows: HashMap<Asset, Option<Window>>,
+    /// Their assets' state, as these records leave it.
+    pub changes: Changes,
 }
 
 pub(super) struct Record {

@@ -32,7 +32,7 @@ pub(super) async fn confirm(
         METRICS.stream_latency.record(batch.read_at.elapsed());
         for run in batch.runs {
             let mut progress = run.lease.progress.lock();
-            progress.windows.extend(run.windows);
+            progress.changes.extend(run.changes);
             if let Some(last) = run.records.last() {
                 progress.mark.next = last.offset + 1;
             }
@@ -92,11 +92,11 @@ impl Stream {
         Ok(self.consumer.commit(&offsets, CommitMode::Sync)?)
     }
 
-    /// Saves the windows that have changed, and returns the offset that may now be committed.
+    /// Saves the assets that have changed, and returns the offset that may now be committed.
     fn checkpoint(&self, lease: &Lease) -> Result<Option<i64>> {
         let checkpoint = {
             let mut progress = lease.progress.lock();
-            // Until the records that the saved windows hold are passed, their mark must stand.
+            // Until the records that the saved state holds are passed, its mark must stand.
             let caught_up = lease
                 .resume
                 .get()
@@ -104,15 +104,15 @@ impl Stream {
             if progress.mark.next == progress.mark.committed || !caught_up || lease.has_ended() {
                 return Ok(None);
             }
-            let windows = std::mem::take(&mut progress.windows);
+            let changes = std::mem::take(&mut progress.changes);
             Checkpoint {
                 mark: progress.mark,
-                windows,
+                changes,
             }
         };
         let next = checkpoint.mark.next;
         if lease.resume.get().is_some() {
-            self.save_windows(lease, checkpoint)?;
+            self.save(lease, checkpoint)?;
         }
         Ok(Some(next))
     }

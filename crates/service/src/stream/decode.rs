@@ -76,7 +76,7 @@ impl Stream {
         run: &mut Run,
         questions: &mut Vec<Question>,
     ) -> Result<Option<MessageError>> {
-        let Some(mut follower) = self.follow(&run.lease, view)? else {
+        let Some(mut follower) = self.follow(&run.lease, view, &mut run.changes)? else {
             return Ok(None);
         };
         let (topic, partition) = (self.topics.problems.as_str(), run.lease.partition);
@@ -97,7 +97,7 @@ impl Stream {
                     if events.is_empty() {
                         METRICS.without_event.increment(1);
                     }
-                    follower.observe(&mut events, record.offset, &mut run.windows);
+                    follower.observe(&mut events, record.offset);
                     Fate::Asked(events.len())
                 }
                 Err(MessageError::Rejected(error)) => {

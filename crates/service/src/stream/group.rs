@@ -24,6 +24,10 @@ pub(super) struct Membership {
 }
 
 impl Membership {
+    pub fn owned(&self) -> BTreeSet<i32> {
+        self.owned.lock().clone()
+    }
+
     fn change(&self, change: impl FnOnce(&mut BTreeSet<i32>)) {
         let mut owned = self.owned.lock();
         change(&mut owned);

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use precedent_store::Changes;
 use rdkafka::consumer::Consumer;
 use rdkafka::error::KafkaResult;
 use rdkafka::message::{BorrowedHeaders, BorrowedMessage};
@@ -137,7 +138,7 @@ impl Intake {
             _ => runs.push(Run {
                 lease: lease.clone(),
                 records: vec![record],
-                windows: HashMap::new(),
+                changes: Changes::default(),
             }),
         }
         self.reading.insert(partition, (lease, offset + 1));

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use precedent_core::Trails;
+use precedent_core::assets::Incidents;
 use precedent_store::{Checkpoint, Mark};
 
 use crate::kafka::StatePartition;
@@ -18,9 +19,11 @@ pub(super) struct Lease {
     abandoned: AtomicBool,
     /// Loaded by the decode stage when it first needs them.
     pub trails: Mutex<Option<Trails>>,
+    /// Loaded with the trails if they are configured, and advanced by the publish stage.
+    pub incidents: Mutex<Option<Incidents>>,
     /// Set with the trails. Records before this one are in them already.
     pub resume: OnceLock<i64>,
-    /// Where the windows are saved, among replicas.
+    /// Where the assets' state is saved, among replicas.
     pub state: OnceLock<StatePartition>,
     /// What has been acknowledged but not yet committed.
     pub progress: Mutex<Checkpoint>,
@@ -36,7 +39,7 @@ impl Lease {
         self.revoked.load(Ordering::Acquire)
     }
 
-    /// Ends the lease although the partition may still be ours, because its windows are in doubt.
+    /// Ends the lease although the partition may still be ours, because its state is in doubt.
     pub fn abandon(&self) {
         self.abandoned.store(true, Ordering::Release);
     }
@@ -63,6 +66,7 @@ impl Leases {
             abandoned: AtomicBool::new(false),
             state: OnceLock::new(),
             trails: Mutex::new(None),
+            incidents: Mutex::new(None),
             resume: OnceLock::new(),
             progress: Mutex::new(Checkpoint {
                 mark,

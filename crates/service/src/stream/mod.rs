@@ -4,15 +4,16 @@
 //! committed only after the broker has acknowledged the proposal or dead letter of every record
 //! before it. On shutdown the intake stops, and each stage ends when it has emptied its queue.
 
+mod assets;
 mod batch;
 mod commit;
 mod decode;
 mod group;
+mod incidents;
 mod intake;
 mod lease;
 mod outcomes;
 mod publish;
-mod windows;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -26,6 +27,7 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use self::batch::Batch;
+use self::incidents::Watch;
 use self::intake::Intake;
 use crate::error::{Error, Result};
 use crate::kafka::{Sender, Topics, is_fatal};
@@ -100,6 +102,14 @@ async fn close(stream: Arc<Stream>) {
 
 async fn run_stages(stream: Arc<Stream>, stop: CancellationToken) -> Result<()> {
     let _stop_intake = stop.clone().drop_guard();
+    let held = stream.clone();
+    let Some(watch) = stop
+        .run_until_cancelled(blocking(|| Watch::start(held)))
+        .await
+    else {
+        return Ok(());
+    };
+    let watch = watch?;
     let intake = Intake::subscribe(&stream)?;
     tracing::info!(topic = stream.topics.problems, "reading events");
 
@@ -110,6 +120,10 @@ async fn run_stages(stream: Arc<Stream>, stop: CancellationToken) -> Result<()> 
     let drained = CancellationToken::new();
     let mut stages = JoinSet::new();
     stages.spawn(outcomes::run(stream.clone(), stop.clone()));
+    if let Some(watch) = watch {
+        let stop = stop.clone();
+        stages.spawn(blocking(move || watch.run(&stop)));
+    }
     // Held so that the stream is not closed, and another begun, while the intake still polls.
     let held = stream.clone();
     stages.spawn(blocking(move || {

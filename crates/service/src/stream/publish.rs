@@ -26,11 +26,11 @@ pub(super) async fn run(
     mut answered: mpsc::Receiver<(Batch, Vec<Proposal>)>,
     next: mpsc::Sender<(Batch, Pending)>,
 ) -> Result<()> {
-    while let Some((batch, proposals)) = Stage::Publish.next(&mut answered).await {
+    while let Some((mut batch, proposals)) = Stage::Publish.next(&mut answered).await {
         let stream = stream.clone();
         let published = blocking(move || {
             stream
-                .publish(&batch, proposals)
+                .publish(&mut batch, proposals)
                 .map(|pending| (batch, pending))
         });
         if next.send(published.await?).await.is_err() {
@@ -41,12 +41,12 @@ pub(super) async fn run(
 }
 
 impl Stream {
-    fn publish(&self, batch: &Batch, proposals: Vec<Proposal>) -> Result<Pending> {
+    fn publish(&self, batch: &mut Batch, proposals: Vec<Proposal>) -> Result<Pending> {
         let began = Instant::now();
         let (mut proposals, mut pending, mut value) =
             (&proposals[..], Pending::default(), Vec::new());
-        for run in &batch.runs {
-            let partition = run.lease.partition;
+        for run in &mut batch.runs {
+            let (partition, onwards) = (run.lease.partition, proposals);
             for record in &run.records {
                 let own = match record.fate {
                     Fate::Asked(count) => proposals.split_off(..count),
@@ -68,6 +68,8 @@ impl Stream {
                     }
                 }
             }
+            let own = &onwards[..onwards.len() - proposals.len()];
+            self.fold(&run.lease, own, &mut run.changes, &mut pending)?;
         }
         Stage::Publish.finished(batch.len(), began);
         Ok(pending)
