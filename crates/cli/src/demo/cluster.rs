@@ -54,15 +54,18 @@ impl Cluster {
             .create()?;
         let name = format!("{NAME}-{:08x}", uuid::Uuid::new_v4().as_fields().0);
         let names = TOPICS.map(|topic| format!("{name}.{topic}"));
-        // As many copies as the brokers usually keep.
-        let topics = names
-            .each_ref()
-            .map(|name| NewTopic::new(name, 1, TopicReplication::Fixed(-1)));
-        let created = admin.create_topics(&topics, &patient()).await;
         let advice = || {
             format!("cannot reach Kafka at {brokers}; the demo needs no broker without --brokers")
         };
-        for topic in created.with_context(advice)? {
+        let known = admin
+            .inner()
+            .fetch_metadata(None, PATIENCE)
+            .with_context(advice)?;
+        let copies = known.brokers().len().min(3) as i32;
+        let topics = names
+            .each_ref()
+            .map(|name| NewTopic::new(name, 1, TopicReplication::Fixed(copies)));
+        for topic in admin.create_topics(&topics, &patient()).await? {
             topic.map_err(|(topic, code)| anyhow!("cannot create {topic}: {code}"))?;
         }
         Ok(Self {

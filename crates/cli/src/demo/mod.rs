@@ -120,6 +120,8 @@ fn configure(
             config.kafka.problems = Some(cluster.topic("events"));
             config.server.grpc = ([127, 0, 0, 1], 0).into();
             config.server.http = http;
+            // A pass at a moment of its own would make each run differ. The console can run one.
+            config.maintenance.enabled = false;
         },
     )?)
 }

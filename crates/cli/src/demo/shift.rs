@@ -69,6 +69,8 @@ impl Shift {
                     news.push(line(hour, pump, &describe(proposal)));
                     alarm.proposal = proposal.clone();
                 }
+            } else if fault == "normal" && self.alarms.remove(&place).is_some() {
+                news.push(line(hour, pump, "normal again, so nobody is sent"));
             }
             if let Some(alarm) = self
                 .alarms

@@ -164,6 +164,10 @@ export function confusion({ confusion: cells }) {
   return card(
     "Confusion",
     "Rows are what was found, and columns what was proposed.",
-    table(["", ...labels, "no answer"], rows, "matrix"),
+    table(
+      ["", ...labels, "no answer"].map((name) => h("span", "", name)),
+      rows,
+      "matrix",
+    ),
   );
 }

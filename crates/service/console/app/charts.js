@@ -78,7 +78,7 @@ export function trend(name, points) {
           grid: { display: false },
           ticks: { maxTicksLimit: 2, maxRotation: 0, align: "start" },
         },
-        y: { border: { display: false }, ticks: { maxTicksLimit: 4, callback: value } },
+        y: { border: { display: false }, ticks: { maxTicksLimit: 5, callback: value } },
       },
     },
   });

@@ -24,7 +24,7 @@ export function pairs(values) {
 
 /** @param {number} share */
 export function percent(share) {
-  return `${Math.round(100 * share)}%`;
+  return `${Math.round(100 * share)}%`.replace("-", "−");
 }
 
 /**
@@ -72,7 +72,7 @@ export function diagnosis(about, solution) {
 }
 
 /**
- * The rest of a solution. Text speaks for itself, whereas a number needs its name.
+ * The rest of a solution. Text and steps speak for themselves, but a number needs its name.
  * @param {Api["DescribeResponse"]} about
  * @param {Values | undefined} solution
  */
@@ -80,9 +80,11 @@ export function remedy(about, solution) {
   const rest = about.solution.filter(
     ({ name }) => name !== about.diagnosis && solution?.[name] !== undefined,
   );
-  const parts = rest.map(
-    ({ name, type }) => `${type === "text" ? "" : `${name} `}${value(solution?.[name])}`,
-  );
+  const parts = rest.map(({ name, type }) => {
+    const given = solution?.[name];
+    if (Array.isArray(given)) return given.join(" → ");
+    return type === "text" ? value(given) : `${name} ${value(given)}`;
+  });
   return parts.join(" · ");
 }
 

@@ -170,6 +170,7 @@ function solutionForm(about, offered) {
     }
     fill(hint, typed && known?.length ? !match && "This will be a new diagnosis." : "");
   };
+  lead.control.addEventListener("focus", () => lead.control.select(), { once: true });
   if (lead.type !== "number") {
     lead.control.addEventListener("input", suggest);
     // Without suggestions, the form still works.

@@ -154,6 +154,28 @@ export function solution(about, values) {
   );
 }
 
+/**
+ * A remedy in full, with its procedures as numbered steps.
+ * @param {Api["DescribeResponse"]} about
+ * @param {Values | undefined} values
+ */
+export function instructions(about, values) {
+  const all = Object.entries(values ?? {});
+  const brief = Object.fromEntries(all.filter(([, given]) => !Array.isArray(given)));
+  const procedures = all.map(
+    ([name, given]) =>
+      Array.isArray(given) && [
+        h("h3", "", name),
+        h(
+          "ol",
+          "",
+          given.map((step) => h("li", "", String(step))),
+        ),
+      ],
+  );
+  return [h("p", "", remedy(about, brief)), procedures];
+}
+
 /** @param {[string, Child][]} entries */
 export function facts(entries) {
   return h(

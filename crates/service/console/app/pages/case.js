@@ -3,9 +3,9 @@
 import { call, may } from "../api.js";
 import { attempt, changed, toast, whenChanged } from "../dialogs.js";
 import { h } from "../dom.js";
-import { VERBS, diagnosis, measure, remedy, time, value, word } from "../format.js";
+import { VERBS, diagnosis, measure, time, value, word } from "../format.js";
 import { panel } from "../panel.js";
-import { badge, button, card, caseLink, facts, heading } from "../widgets.js";
+import { badge, button, card, caseLink, facts, heading, instructions } from "../widgets.js";
 import { marks, retract } from "./cases.js";
 
 /** @type {Record<string, string>} */
@@ -62,7 +62,7 @@ function summary(about, found) {
     { class: "card verdict", "data-tone": word(found.state), "aria-label": "Solution" },
     h("div", "marks", badge(found.state), marks(found)),
     h("p", "big", found.rejected && "not ", diagnosis(about, found.solution)),
-    h("p", "", remedy(about, found.solution)),
+    instructions(about, found.solution),
     h("p", "quiet", standing(found)),
     facts([
       ["Times taught", value(found.count)],

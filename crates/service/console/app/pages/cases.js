@@ -32,7 +32,7 @@ const [PAGE, MOST_IMPORTS] = [12, 20];
 
 /** @param {Visit} visit */
 export function cases({ about, query, signal }) {
-  const search = searchBox("Fault, asset, note or number", query.get("search"));
+  const search = searchBox("Fault, asset or note", query.get("search"));
   const state = choice(
     "State",
     STATES.map((code) => [code, word(code)]),
@@ -59,7 +59,7 @@ export function cases({ about, query, signal }) {
     });
     const rows = page.cases.map((each) => listed(about, each));
     return [
-      table(["Case", "Notes", "Solution", "Taught"], rows, "stack"),
+      table(["Case", "", "Solution", "Taught"], rows, "cases"),
       h("div", "actions end", newer, older),
     ];
   });

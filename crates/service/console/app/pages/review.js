@@ -19,7 +19,7 @@ import { follow, panel } from "../panel.js";
 import { pick, verdicts } from "../report.js";
 import { badge, empty, heading, meter, searchBox, solution } from "../widgets.js";
 
-const [MOST_CARDS, MOST_ROUTINE, MOST_CANDIDATES] = [50, 10, 3];
+const [MOST_CARDS, MOST_ROUTINE, MOST_CANDIDATES, MOST_READINGS] = [50, 10, 3, 8];
 
 /** @param {Visit} visit */
 export function review({ about, query, signal }) {
@@ -55,14 +55,18 @@ export function review({ about, query, signal }) {
   const barred =
     !may(about, "evaluate") &&
     h("p", "notice", "Your token can read but not report. Ask for one with the evaluate role.");
-  return [heading("Review", "Your reports teach it most at the top.", asset), barred, shown];
+  return [
+    heading("Review", "What a report would teach the most about comes first.", asset),
+    barred,
+    shown,
+  ];
 }
 
 /**
  * @param {Api["DescribeResponse"]} about
  * @param {Api["Review"]} review
  */
-function item(about, { doubt, latest: { proposal }, proposals, since }) {
+function item(about, { doubt, latest: { proposal, issued: last }, proposals, since }) {
   const issued = { ...proposal, top: proposal.candidates[0]?.solution };
   const key = JSON.stringify([
     proposal.asset || proposal.id,
@@ -70,7 +74,10 @@ function item(about, { doubt, latest: { proposal }, proposals, since }) {
     proposal.solution?.[about.diagnosis],
   ]);
   const name = proposal.asset || "No asset";
-  const count = proposals > 1 ? `${several(proposals, "event")} since ${time(since)}` : time(since);
+  const count =
+    proposals > 1
+      ? `${several(proposals, "event")} from ${time(since)} to ${time(last)}`
+      : time(since);
   const options = proposal.candidates
     .slice(0, MOST_CANDIDATES)
     .map((each) =>
@@ -116,6 +123,7 @@ function item(about, { doubt, latest: { proposal }, proposals, since }) {
       doubt === "DOUBT_AMBIGUOUS"
         ? h("ul", "candidates", options)
         : h("p", "quiet", grounds(about, proposal)),
+      doubt === "DOUBT_UNKNOWN" && h("p", "quiet", readings(about, proposal)),
       doubt === "DOUBT_DISPUTED" && objections(about, proposal),
     ),
     h("div", "actions", verdicts(about, issued), why),
@@ -131,10 +139,10 @@ function grounds(about, { solution: offered, confidence, reasons, cases, withhel
   if (!cases.length) return "There is no case to compare it with.";
   if (!offered)
     return `The nearest is case ${cases[0].id}, ${diagnosis(about, cases[0].solution)}, but it is too far off.`;
-  const readings = reasons.map(
+  const telling = reasons.map(
     (reason) => `${subject(reason)} ${measure(reason.value, reason.unit)}`,
   );
-  return [`${percent(confidence)} confident`, ...readings].join(" · ");
+  return [`${percent(confidence)} confident`, ...telling].join(" · ");
 }
 
 /**
@@ -146,4 +154,16 @@ function objections(about, { warnings }) {
     const what = rejected ? `${diagnosis(about, tried)} was rejected` : "The remedy failed";
     return h("p", "objection", `${what} in case ${id}${why && `: ${why}`}`);
   });
+}
+
+/**
+ * @param {Api["DescribeResponse"]} about
+ * @param {Api["Proposal"]} proposal
+ */
+function readings({ attributes }, { problem }) {
+  const given = attributes.filter(({ name }) => Object.hasOwn(problem, name));
+  const first = given
+    .slice(0, MOST_READINGS)
+    .map(({ name, unit }) => `${name}\u00a0${measure(problem[name], unit)}`);
+  return `${first.join(" · ")}${given.length > first.length ? " …" : ""}`;
 }

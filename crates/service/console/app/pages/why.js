@@ -3,14 +3,33 @@
 import { call } from "../api.js";
 import { whenChanged } from "../dialogs.js";
 import { address, h } from "../dom.js";
-import { VERBS, diagnosis, headline, remedy, several, time, value, word } from "../format.js";
+import {
+  VERBS,
+  diagnosis,
+  headline,
+  percent,
+  remedy,
+  several,
+  time,
+  value,
+  word,
+} from "../format.js";
 import { panel } from "../panel.js";
 import { verdicts } from "../report.js";
-import { badge, card, caseLink, empty, heading, meter, solution } from "../widgets.js";
+import {
+  badge,
+  card,
+  caseLink,
+  empty,
+  heading,
+  instructions,
+  meter,
+  solution,
+} from "../widgets.js";
 import { plan, trace } from "../why/adaptation.js";
 import { beside, contributions, readings } from "../why/evidence.js";
 
-const CASES_BESIDE = 3;
+const [CASES_BESIDE, MOST_CANDIDATES] = [3, 5];
 
 /** @param {Visit} visit */
 export function why({ about, subject, signal }) {
@@ -65,15 +84,26 @@ async function explain(about, ref) {
   const cases = found.map((each, place) => ({ ...each.case, similarity: cited[place].similarity }));
 
   const issued = { ref, asset: now.asset, status: then.status, top: then.proposed };
-  const lead = now.time ? `The event at ${time(now.time)}.` : "One event.";
+  const actions = verdicts(about, issued);
+  const sides = [
+    [verdict(about, now), plan(about, now), readings(about, then, now)],
+    [contributions(now), failures(then)],
+  ];
+  const outdated = difference(about, then, now, actions);
   return [
-    heading(now.asset || "Why", lead, verdicts(about, issued)),
-    difference(about, then, now),
+    heading(
+      now.asset || "Why",
+      now.time && `The event at ${time(now.time)}.`,
+      !outdated && actions,
+    ),
+    outdated,
     then.reports.map((report) => h("p", "notice", told(about, report))),
-    h("div", "columns", h("div", "panel", verdict(about, now), failures(then)), contributions(now)),
-    plan(about, now),
+    h(
+      "div",
+      "columns",
+      sides.filter((side) => side.some(Boolean)).map((side) => h("div", "panel", side)),
+    ),
     beside(about, now, cases),
-    readings(about, then, now),
     trace(now),
   ];
 }
@@ -83,8 +113,9 @@ async function explain(about, ref) {
  * @param {Api["DescribeResponse"]} about
  * @param {Api["GetProposalResponse"]} then
  * @param {Api["Proposal"]} now
+ * @param {Child} actions
  */
-function difference(about, then, now) {
+function difference(about, then, now, actions) {
   const say = (/** @type {string} */ status, /** @type {Values} */ values) =>
     status === "STATUS_SOLVED"
       ? [diagnosis(about, values), remedy(about, values)].filter(Boolean).join(": ")
@@ -94,9 +125,14 @@ function difference(about, then, now) {
   const words = [
     "When it was issued, the answer was ",
     h("strong", "", was),
-    ", and that is what a report here is about. Below is today's answer.",
+    ". These buttons report on that. The answer from the present cases is below.",
   ];
-  return h("p", { class: "notice", "data-tone": "ambiguous" }, h("span", "", words));
+  return h(
+    "p",
+    { class: "notice", "data-tone": "ambiguous" },
+    h("span", "", words),
+    h("div", "actions", actions),
+  );
 }
 
 /**
@@ -126,32 +162,46 @@ function told(
  * @param {Api["Proposal"]} proposal
  */
 function verdict(about, proposal) {
-  const { status, candidates, gaps, expected, withheld } = proposal;
-  const candidate = (/** @type {Api["Candidate"]} */ { solution: values, confidence, interval }) =>
-    h(
-      "li",
-      "",
-      solution(about, values),
-      interval.length > 0 && h("span", "quiet", `likely ${interval.map(value).join(" to ")}`),
-      meter(confidence),
-    );
+  const { status, candidates, gaps, expected, withheld, novelty } = proposal;
+  const likely = (/** @type {Api["Candidate"]} */ { interval }) =>
+    interval.length > 0 && h("span", "quiet", `likely ${interval.map(value).join(" to ")}`);
+  const candidate = (/** @type {Api["Candidate"]} */ each) =>
+    h("li", "", solution(about, each.solution), likely(each), meter(each.confidence));
+  const offered = proposal.solution && candidates[0];
+  const others = candidates.slice(offered ? 1 : 0, MOST_CANDIDATES);
   return h(
     "section",
     { class: "card verdict", "data-tone": word(status), "aria-label": "Answer" },
-    h("div", "", badge(status)),
+    h(
+      "div",
+      "actions",
+      badge(status),
+      offered && [h("span", "quiet", `${percent(offered.confidence)} confident`), likely(offered)],
+    ),
     h("p", "big", headline(about, proposal)),
-    h("p", "", withheld || remedy(about, proposal.solution)),
+    withheld ? h("p", "", withheld) : instructions(about, proposal.solution),
+    status === "STATUS_UNKNOWN" &&
+      novelty > 1 &&
+      h(
+        "p",
+        "",
+        `It is ${value(Math.round(10 * novelty) / 10)} times as far from every case as a known problem may be.`,
+      ),
     expected.length > 0 && h("p", "quiet", `It expected ${expected.join(", ")}.`),
     gaps.map(({ attribute, reason }) =>
       h("p", "objection", `${attribute} was not used: ${word(reason)}.`),
     ),
-    candidates.length > 0 && [
+    others.length > 0 && [
       h(
         "h3",
         "",
-        status === "STATUS_UNKNOWN" ? "The nearest cases, though far off, say" : "Candidates",
+        status === "STATUS_UNKNOWN"
+          ? "The nearest cases, though far off, say"
+          : offered
+            ? "Or else"
+            : "Candidates",
       ),
-      h("ul", "candidates", candidates.slice(0, 5).map(candidate)),
+      h("ul", "candidates", others.map(candidate)),
     ],
   );
 }

@@ -5,34 +5,37 @@ import { h } from "../dom.js";
 import { diagnosis, measure, percent, remedy, subject, value } from "../format.js";
 import { button, card, caseLink, meter, row, table } from "../widgets.js";
 
-const [FIRST_REASONS, FIRST_ATTRIBUTES, MOST_TRENDS] = [8, 12, 6];
+const [FIRST_REASONS, FIRST_ATTRIBUTES] = [5, 12];
 
 /** @param {Api["Proposal"]} proposal */
-export function contributions(proposal) {
-  const { reasons, cases, status } = proposal;
-  if (!reasons.length) return null;
-  const unknown = status === "STATUS_UNKNOWN";
+export function contributions({ reasons, cases, status }) {
+  // An unknown event may be like a case in all that tells the known faults apart, and yet be new.
+  if (!reasons.length || status === "STATUS_UNKNOWN") return null;
   const full = Math.max(...reasons.map(({ contribution }) => Math.abs(contribution)), 1e-6);
-  const rows = telling(proposal).map((reason) =>
-    row(
-      subject(reason),
-      measure(reason.value, reason.unit),
-      measure(reason.case_value, reason.unit),
-      meter(reason.contribution, full),
-    ),
-  );
+  const first = reasons.slice(0, FIRST_REASONS).sort((a, b) => b.contribution - a.contribution);
+  const rows = [...first, ...reasons.slice(FIRST_REASONS)].map((reason) => {
+    const both = `${measure(reason.value, reason.unit)}; case: ${value(reason.case_value)}`;
+    const name = h("div", "solution", subject(reason), h("span", "quiet", both));
+    return row(name, meter(reason.contribution, full));
+  });
+  const rest = reasons
+    .slice(FIRST_REASONS)
+    .reduce((sum, { contribution }) => sum + contribution, 0);
   const note = [
-    "What each reading adds to the ",
-    percent(cases[0].similarity),
-    " similarity with ",
+    `What each reading adds to the ${percent(cases[0].similarity)} similarity with `,
     caseLink(cases[0].id),
     ".",
   ];
-  const title = unknown ? "How it differs from the nearest case" : "What makes it similar";
   return card(
-    title,
+    "What makes it similar",
     note,
-    folded(["Reading", "Event", "Case", "Contribution"], rows, FIRST_REASONS),
+    folded(
+      ["Reading", "Contribution"],
+      rows,
+      FIRST_REASONS,
+      "halves",
+      `; the rest add ${percent(rest)}`,
+    ),
   );
 }
 
@@ -42,8 +45,9 @@ export function contributions(proposal) {
  * @param {(Api["Case"] & { similarity: number })[]} cases
  */
 export function beside(about, proposal, cases) {
+  const unknown = proposal.status === "STATUS_UNKNOWN";
   const separating = new Set(
-    proposal.contrast?.differences.slice(0, 3).map(({ attribute }) => attribute),
+    proposal.contrast?.differences.slice(0, unknown ? 0 : 3).map(({ attribute }) => attribute),
   );
   const isRival = (/** @type {string} */ id) => id === proposal.contrast?.case.id;
   const heads = cases.map(({ id, similarity, solution, rejected }) =>
@@ -52,7 +56,7 @@ export function beside(about, proposal, cases) {
       "solution",
       h("strong", "", rejected && "not ", diagnosis(about, solution)),
       h("span", "", remedy(about, solution)),
-      h("span", "", caseLink(id), ` · ${percent(similarity)} similar`),
+      h("span", "", caseLink(id), !unknown && ` · ${percent(similarity)}\u00a0similar`),
     ),
   );
   const rows = byWeight(about, proposal).map(({ name, unit }) => {
@@ -88,30 +92,23 @@ export function readings(about, { event, recent, place }, proposal) {
   const numbers = byWeight(about, proposal).filter(
     ({ name }) => typeof event.problem[name] === "number",
   );
-  const figures = numbers.slice(0, MOST_TRENDS).map(({ name, unit }) => {
-    const points = series.map(({ time: at, values }, index) => {
-      const y = values[name];
-      return { at, y: typeof y === "number" ? y : null, marked: index === marked };
+  // Nothing says which readings matter to an unknown event, so more of them are shown.
+  const figures = numbers
+    .slice(0, proposal.status === "STATUS_UNKNOWN" ? 8 : 4)
+    .map(({ name, unit }) => {
+      const points = series.map(({ time: at, values }, index) => {
+        const y = values[name];
+        return { at, y: typeof y === "number" ? y : null, marked: index === marked };
+      });
+      return h(
+        "figure",
+        "",
+        h("figcaption", "", name, " ", h("span", "quiet", unit)),
+        trend(name, points),
+      );
     });
-    return h(
-      "figure",
-      "",
-      h("figcaption", "", name, " ", h("span", "quiet", unit)),
-      trend(name, points),
-    );
-  });
   const note = marked === undefined ? "This event is older than these." : "The dot is this event.";
   return figures.length > 0 && card("Recent readings", note, h("div", "trends", figures));
-}
-
-/**
- * The reasons. What makes an event unknown is where it differs, so there that comes first.
- * @param {Api["Proposal"]} proposal
- */
-function telling({ reasons, status }) {
-  return status === "STATUS_UNKNOWN"
-    ? reasons.toSorted((a, b) => a.contribution - b.contribution)
-    : reasons;
 }
 
 /**
@@ -119,12 +116,11 @@ function telling({ reasons, status }) {
  * @param {Api["DescribeResponse"]} about
  * @param {Api["Proposal"]} proposal
  */
-function byWeight({ attributes }, proposal) {
-  const ordered = telling(proposal);
+function byWeight({ attributes }, { reasons }) {
   const ranks = new Map(
-    ordered.map(({ attribute }, rank) => /** @type {const} */ ([attribute, rank])).reverse(),
+    reasons.map(({ attribute }, rank) => /** @type {const} */ ([attribute, rank])).reverse(),
   );
-  const rank = (/** @type {Api["Column"]} */ { name }) => ranks.get(name) ?? ordered.length;
+  const rank = (/** @type {Api["Column"]} */ { name }) => ranks.get(name) ?? reasons.length;
   return attributes.toSorted((a, b) => rank(a) - rank(b));
 }
 
@@ -133,14 +129,15 @@ function byWeight({ attributes }, proposal) {
  * @param {Child[]} columns
  * @param {HTMLElement[]} rows
  * @param {number} first
- * @param {string} [kind]
+ * @param {string} kind
+ * @param {string} [remark] on the rows that are not shown
  */
-function folded(columns, rows, first, kind) {
+function folded(columns, rows, first, kind, remark = "") {
   const shown = table(columns, rows.slice(0, first), kind);
   const unfold = () => {
     shown.querySelector("tbody")?.append(...rows.slice(first));
     more.remove();
   };
-  const more = button(`Show all ${value(rows.length)}`, unfold, { class: "plain" });
+  const more = button(`Show all ${value(rows.length)}${remark}`, unfold, { class: "plain" });
   return [shown, rows.length > first && more];
 }
