@@ -71,6 +71,7 @@ export function trend(name, points) {
       ],
     },
     options: {
+      layout: { padding: { right: 8 } },
       interaction: { mode: "index", intersect: false },
       plugins: { legend: { display: false }, tooltip: { displayColors: false } },
       scales: {

@@ -176,6 +176,11 @@ export function instructions(about, values) {
   return [h("p", "", remedy(about, brief)), procedures];
 }
 
+/** @param {Api["Proposal"]} proposal */
+export function advice({ ask }) {
+  return ask && h("p", "", "A reading of ", h("strong", "", ask), " would best tell them apart.");
+}
+
 /** @param {[string, Child][]} entries */
 export function facts(entries) {
   return h(
