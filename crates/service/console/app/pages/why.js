@@ -17,6 +17,7 @@ import {
 import { panel } from "../panel.js";
 import { verdicts } from "../report.js";
 import {
+  advice,
   badge,
   card,
   caseLink,
