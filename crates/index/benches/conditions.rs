@@ -1,34 +1,79 @@
-//! Retrieval in harder conditions than the peers are timed in. Prints a JSON line for each row.
+//! Retrieval in harder conditions than the peers are usually timed in, as Markdown tables.
 
 mod common;
+#[path = "../../../tests/benches/performance/markdown.rs"]
+mod markdown;
 
 use std::io;
 
 use common::{K, Workload, rate, timed};
+use markdown::{row, table};
 use precedent_index::{Column, Index, Metric, Norm};
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
-use serde_json::{Value, json};
 
 const CHANGES: u64 = 1_000_000;
+const NOISE_CASES: usize = 20_000;
 
 fn main() -> io::Result<()> {
+    table(&[
+        "Workload",
+        "Queries a second",
+        "Faiss flat, singly",
+        "Faiss flat, in one call",
+    ]);
+    for workload in [
+        noise("noise_32", 32),
+        noise("noise_64", 64),
+        noise("noise_128", 128),
+    ] {
+        for (norm, name) in common::NORMS {
+            let ours = workload.rate(&workload.index(workload.metric(norm)));
+            let peers = ["faiss_singly", "faiss_flat"].map(|peer| workload.peer(name, peer));
+            row(
+                &format!("{}, {name}", workload.name),
+                &[ours, peers[0], peers[1]],
+            );
+        }
+    }
+
+    table(&[
+        "Workload",
+        "Mixed, times the scan",
+        "Inserts a second",
+        "Times hnswlib",
+        "Slowdown at the end",
+        "Median on the way",
+        "Worst on the way",
+    ]);
     for workload in Workload::all()? {
-        for (norm, metric) in common::NORMS {
-            let report = |condition: &str, figures: Value| {
-                let name = workload.name;
-                let row = json!({"workload": name, "metric": metric, condition: figures});
-                println!("{row}");
-            };
-            report("mixed", mixed(&workload, norm));
-            report("churn", churn(&workload, norm));
+        for (norm, name) in common::NORMS {
+            let (inserts, slowdowns) = churn(&workload, norm);
+            let times = inserts / workload.peer(name, "hnswlib_inserts");
+            let figures = [[mixed(&workload, norm), inserts, times], slowdowns];
+            row(
+                &format!("{}, {name}", workload.name),
+                figures.as_flattened(),
+            );
         }
     }
     Ok(())
 }
 
+/// Independent columns, among which no box rules anything out.
+fn noise(name: &'static str, width: usize) -> Workload {
+    let mut rng = Pcg64::seed_from_u64(0);
+    let mut rows = |count| (0..count * width).map(|_| rng.random()).collect();
+    Workload {
+        name,
+        width,
+        cases: rows(NOISE_CASES),
+        queries: rows(2_000),
+    }
+}
+
 /// Caps on every column, gaps in one value in a hundred, and every fourth column a category.
-fn mixed(workload: &Workload, norm: Norm) -> Value {
+fn mixed(workload: &Workload, norm: Norm) -> f64 {
     let mut rng = Pcg64::seed_from_u64(0);
     let mut roughen = |values: &[f32]| -> Vec<f32> {
         let columns = (0..workload.width).cycle();
@@ -51,16 +96,13 @@ fn mixed(workload: &Workload, norm: Norm) -> Value {
     };
     let index = workload.index(Metric::new(norm, vec![column; workload.width]));
     let some: Vec<&[f32]> = workload.queries.chunks(workload.width).take(10).collect();
-    json!({
-        "search": workload.rate(&index),
-        "scan": rate(&some, |query| index.scan(0, query, K)),
-    })
+    workload.rate(&index) / rate(&some, |query| index.scan(0, query, K))
 }
 
 /// Inserts every case singly, then removes and restores random ones, finishing each merge as soon
-/// as it is due. Rates include the merges.
-fn churn(workload: &Workload, norm: Norm) -> Value {
-    let (fresh, building) = timed(|| workload.index(workload.metric(norm)));
+/// as it is due. Gives the inserts a second, with their merges, and three slowdowns of queries.
+fn churn(workload: &Workload, norm: Norm) -> (f64, [f64; 3]) {
+    let fresh = workload.index(workload.metric(norm));
     let count = fresh.len() as u64;
     let mut index = Index::new(workload.metric(norm));
     let insert = |index: &mut Index, id| {
@@ -82,13 +124,12 @@ fn churn(workload: &Workload, norm: Norm) -> Value {
             index.remove(id);
             insert(&mut index, id);
         }
-        slowdowns.push((100.0 * workload.rate(&fresh) / workload.rate(&index)).round() / 100.0);
+        slowdowns.push(workload.rate(&fresh) / workload.rate(&index));
     }
+    let last = slowdowns[9];
     slowdowns.sort_by(f64::total_cmp);
-    json!({
-        "built_a_second": (count as f64 / building).round(),
-        "inserts_a_second": (count as f64 / inserting).round(),
-        "median_slowdown": slowdowns[5],
-        "worst_slowdown": slowdowns[9],
-    })
+    (
+        count as f64 / inserting,
+        [last, slowdowns[4].midpoint(slowdowns[5]), slowdowns[9]],
+    )
 }

@@ -1,19 +1,32 @@
-//! Exact top 10, one query at a time on one core, beside kiddo. Prints a JSON line for each row.
+//! Exact top 10, one query at a time on one core, beside the peers, as a Markdown table.
 
 mod common;
+#[path = "../../../tests/benches/performance/markdown.rs"]
+mod markdown;
 
 use std::error::Error;
 use std::num::NonZero;
 
 use common::{K, Workload, rate};
 use kiddo::{Eytzinger, KdTree, Manhattan, SquaredEuclidean, VecOfArenas};
+use markdown::{row, table};
 use precedent_index::{Index, Norm};
-use serde_json::json;
 
 /// kiddo is given no more queries than take it about this many coordinates to scan.
 const KIDDO_BUDGET: usize = 4_000_000_000;
 
 fn main() -> Result<(), Box<dyn Error>> {
+    table(&[
+        "Workload",
+        "Index",
+        "Faiss flat",
+        "SciPy",
+        "kiddo",
+        "Times the best exact",
+        "hnswlib",
+        "Times hnswlib",
+    ]);
+    let mut ratios = Vec::new();
     for workload in Workload::all()? {
         for (norm, name) in common::NORMS {
             let index = workload.index(workload.metric(norm));
@@ -24,16 +37,33 @@ fn main() -> Result<(), Box<dyn Error>> {
                 52 => best_kiddo::<52>(&workload, &index),
                 width => Err(format!("kiddo is not compiled for {width} columns").into()),
             }?;
-            let row = json!({
-                "workload": workload.name,
-                "metric": name,
-                "precedent": workload.rate(&index),
-                "kiddo": kiddo,
-            });
-            println!("{row}");
+            let [faiss, scipy, hnswlib] =
+                ["faiss_flat", "scipy_kdtree", "hnswlib"].map(|peer| workload.peer(name, peer));
+            let ours = workload.rate(&index);
+            let times = [ours / kiddo.max(faiss).max(scipy), ours / hnswlib];
+            let name = format!(
+                "{}, {} × {}, {name}",
+                workload.name,
+                index.len(),
+                workload.width
+            );
+            row(
+                &name,
+                &[ours, faiss, scipy, kiddo, times[0], hnswlib, times[1]],
+            );
+            ratios.push(times);
         }
     }
+    let mut means = [f64::NAN; 7];
+    [means[4], means[6]] =
+        [0, 1].map(|peer| geometric_mean(ratios.iter().map(|times| times[peer])));
+    row("Geometric mean", &means);
     Ok(())
+}
+
+fn geometric_mean(ratios: impl Iterator<Item = f64>) -> f64 {
+    let logarithms: Vec<f64> = ratios.filter(|r| !r.is_nan()).map(f64::ln).collect();
+    (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp()
 }
 
 fn best_kiddo<const W: usize>(workload: &Workload, index: &Index) -> Result<f64, Box<dyn Error>> {

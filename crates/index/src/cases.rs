@@ -68,11 +68,13 @@ impl Rows {
         }
     }
 
-    pub fn push(&mut self, case: Case) {
+    pub fn extend(&mut self, cases: &[Case]) {
         self.values.truncate(self.len() * self.width);
-        self.values.extend_from_slice(case.point);
+        for case in cases {
+            self.values.extend_from_slice(case.point);
+        }
         self.values.extend([0.0; LANES]);
-        self.ids.push(case.id);
+        self.ids.extend(cases.iter().map(|case| case.id));
     }
 
     fn swap_remove(&mut self, slot: usize) {
@@ -105,7 +107,7 @@ impl Tail {
     }
 
     pub fn push(&mut self, case: Case) {
-        self.rows.push(case);
+        self.rows.extend(&[case]);
         self.partitions.push(case.partition);
     }
 

@@ -164,11 +164,7 @@ impl Index {
             shard.search(simd, partition, &mut search, &mut scratch);
         }
         SCRATCH.set(Some(scratch));
-        for (slot, &key) in self.tail.partitions.iter().enumerate() {
-            if key == partition {
-                search.measure(simd, self.metric.norm(), &self.tail.rows, slot);
-            }
-        }
+        search.sift(simd, &self.tail, partition);
         search.nearest.finish()
     }
 

@@ -5,7 +5,11 @@ use crate::shard::Shard;
 
 /// A shard is rebuilt once the cases in newer shards, plus its own removed ones, exceed its live
 /// cases divided by this. A larger value means fewer shards to search and more rebuilding.
-const RATIO: usize = 8;
+///
+/// Wide points are dear to rebuild, and beside a search among them one more shard is little.
+fn ratio(width: usize) -> usize {
+    if width <= 16 { 8 } else { 5 }
+}
 
 /// A planned rebuild of some shards as one.
 pub struct Merge {
@@ -22,10 +26,11 @@ pub struct Merged {
 impl Merge {
     /// Takes the oldest shard that is due, with every newer one.
     pub(crate) fn plan(metric: &Metric, shards: &[Shard]) -> Option<Self> {
+        let ratio = ratio(metric.width());
         let mut newer = 0;
         let mut due = None;
         for (at, shard) in shards.iter().enumerate().rev() {
-            if (newer + shard.removed()) * RATIO > shard.len() {
+            if (newer + shard.removed()) * ratio > shard.len() {
                 due = Some(at);
             }
             newer += shard.len();

@@ -2,9 +2,9 @@
 
 use fearless_simd::prelude::*;
 
-use crate::cases::Rows;
+use crate::cases::{Rows, Tail};
 use crate::nearest::Nearest;
-use crate::probe::{self, Probe, load_group};
+use crate::probe::{self, Probe, load, load_group};
 use crate::tombstones::Tombstones;
 use crate::{Metric, Neighbour, Norm};
 
@@ -71,6 +71,24 @@ impl<'a> Search<'a> {
             let slot = candidates.first + number;
             if !candidates.removed.contains(slot) {
                 self.measure(simd, norm, candidates.rows, slot);
+            }
+        }
+    }
+
+    /// Measures the cases of `partition` in a tail. Most are too far in some one of the first
+    /// columns alone, which is much quicker to see than a sum.
+    #[inline(always)]
+    pub fn sift<S: Simd>(&mut self, simd: S, tail: &Tail, partition: u64) {
+        let (norm, first) = (self.metric.norm(), self.probes.first().copied());
+        for (slot, &key) in tail.partitions.iter().enumerate() {
+            if let Some(first) = &first {
+                let terms = first.terms(simd, norm, load(simd, &tail.rows.lanes(slot)[0]));
+                if terms.simd_gt(self.nearest.worst()).any_true() {
+                    continue;
+                }
+            }
+            if key == partition {
+                self.measure(simd, norm, &tail.rows, slot);
             }
         }
     }

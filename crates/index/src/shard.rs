@@ -46,10 +46,11 @@ impl Shard {
                 key: cases[0].partition,
                 slots: rows.len()..rows.len() + cases.len(),
             });
-            cases.iter().for_each(|&case| rows.push(case));
+            rows.extend(cases);
         }
-        let mut by_id: Vec<u32> = (0..len).collect();
-        by_id.sort_unstable_by_key(|&slot| rows.ids()[slot as usize]);
+        let mut by_id: Vec<(u64, u32)> = rows.ids().iter().copied().zip(0..len).collect();
+        radsort::sort_by_key(&mut by_id, |&(id, _)| id);
+        let by_id = by_id.iter().map(|&(_, slot)| slot).collect();
         Self {
             removed: Tombstones::new(rows.len()),
             contents: Arc::new(Contents {

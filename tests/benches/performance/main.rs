@@ -5,6 +5,7 @@
 mod calls;
 mod commands;
 mod latency;
+mod markdown;
 mod million;
 mod plant;
 mod relay;
@@ -12,6 +13,8 @@ mod stream;
 mod usage;
 
 use std::env;
+
+use markdown::{row, table};
 
 const PARTS: [(&str, fn()); 8] = [
     ("stream", stream::throughput),
@@ -33,25 +36,6 @@ fn main() {
         if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
             part();
         }
-    }
-}
-
-/// Begins a Markdown table whose first column is text and whose others are figures.
-fn table(headings: &[&str]) {
-    println!("\n| {} |", headings.join(" | "));
-    println!("|---{}|", "|--:".repeat(headings.len() - 1));
-}
-
-fn row(name: &str, figures: &[f64]) {
-    let cells: Vec<String> = figures.iter().map(|&figure| rounded(figure)).collect();
-    println!("| {name} | {} |", cells.join(" | "));
-}
-
-/// To three significant digits, and blank for NaN.
-fn rounded(figure: f64) -> String {
-    match format!("{figure:.2e}").parse::<f64>() {
-        Ok(figure) if figure.is_finite() => figure.to_string(),
-        _ => String::new(),
     }
 }
 

@@ -8,11 +8,12 @@ use cpu_time::ThreadTime;
 use precedent_index::{Column, Index, Metric, Norm};
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
+use serde_json::Value;
 
 pub const K: usize = 10;
 pub const NORMS: [(Norm, &str); 2] = [
-    (Norm::Euclidean, "euclidean"),
-    (Norm::Manhattan, "manhattan"),
+    (Norm::Euclidean, "Euclidean"),
+    (Norm::Manhattan, "Manhattan"),
 ];
 /// The files hold bare numbers, so their widths are listed here.
 const FILES: [(&str, usize); 5] = [
@@ -35,7 +36,9 @@ impl Workload {
     /// Names on the command line choose among them.
     pub fn all() -> io::Result<Vec<Self>> {
         let Some(folder) = env::var_os("WORKLOADS") else {
-            eprintln!("Timing synthetic cases. For others, set WORKLOADS: see docs/index.md.");
+            eprintln!(
+                "Timing synthetic cases. For others, set WORKLOADS: see docs/performance.md."
+            );
             return Ok(vec![Self::synthetic()]);
         };
         let chosen: Vec<String> = env::args().skip(1).filter(|a| a != "--bench").collect();
@@ -95,6 +98,14 @@ impl Workload {
     pub fn index(&self, metric: Metric) -> Index {
         let ids: Vec<u64> = (0..(self.cases.len() / self.width) as u64).collect();
         Index::build(metric, &ids, &vec![0; ids.len()], &self.cases)
+    }
+
+    /// A figure that `tests/peers/retrieval.py` left beside the workloads, or else NaN.
+    pub fn peer(&self, norm: &str, figure: &str) -> f64 {
+        let file = env::var_os("WORKLOADS").map(|folder| Path::new(&folder).join("peers.json"));
+        let text = file.and_then(|file| fs::read_to_string(file).ok());
+        let peers: Value = serde_json::from_str(&text.unwrap_or_default()).unwrap_or_default();
+        peers[self.name][norm][figure].as_f64().unwrap_or(f64::NAN)
     }
 
     /// Queries a second, one at a time.

@@ -9,7 +9,7 @@ use super::codes::LEAF;
 use super::points::Points;
 use crate::Norm;
 use crate::metric::LANES;
-use crate::probe::{Limits, Probe, load};
+use crate::probe::{Lanes, Limits, Probe, load};
 
 /// The most rows that a node of leaves can hold.
 const TWIG: usize = LEAF * LANES;
@@ -144,7 +144,7 @@ impl Cutter<'_> {
         self.keyed.extend(rows.iter().map(|&row| (value(row), row)));
 
         let sample = self.keyed.iter().step_by(rows.len().div_ceil(PAIRS));
-        let middle = divide(sample.map(|&(key, _)| key));
+        let middle = divide(simd, sample.map(|&(key, _)| key));
         let below = self.keyed.iter().filter(|(key, _)| *key <= middle).count();
 
         let lower = balance(below, rows.len());
@@ -192,19 +192,33 @@ impl Cutter<'_> {
 
 /// A value between two clusters of `keys`: their mean, moved by one round of 2-means. Unlike a
 /// median, it sets outliers apart and falls between discrete values. Gaps go above it.
-fn divide(keys: impl Iterator<Item = f32> + Clone) -> f32 {
-    let mean_within = |low: f32, high: f32| {
-        let (mut sum, mut count) = (0.0, 0.0);
-        for key in keys.clone() {
-            let within = (low < key) & (key <= high);
-            sum += select_unpredictable(within, key, 0.0);
-            count += f32::from(within);
-        }
-        sum / count
-    };
-    let mean = mean_within(f32::MIN, f32::MAX);
-    let middle = mean_within(f32::MIN, mean).midpoint(mean_within(mean, f32::MAX));
+#[inline(always)]
+fn divide<S: Simd>(simd: S, keys: impl ExactSizeIterator<Item = f32>) -> f32 {
+    let (mut sample, groups) = (
+        [[f32::NAN; LANES]; PAIRS / LANES],
+        keys.len().div_ceil(LANES),
+    );
+    for (place, key) in sample.as_flattened_mut().iter_mut().zip(keys) {
+        *place = key;
+    }
+    let sample = &sample[..groups];
+    let mean = mean_within(simd, sample, f32::MIN, f32::MAX);
+    let lower = mean_within(simd, sample, f32::MIN, mean);
+    let middle = lower.midpoint(mean_within(simd, sample, mean, f32::MAX));
     if middle.is_nan() { mean } else { middle }
+}
+
+#[inline(always)]
+fn mean_within<S: Simd>(simd: S, sample: &[Lanes], low: f32, high: f32) -> f32 {
+    let (zero, one) = (f32x8::splat(simd, 0.0), f32x8::splat(simd, 1.0));
+    let (mut sum, mut count) = (zero, zero);
+    for keys in sample {
+        let keys = load(simd, keys);
+        let within = keys.simd_gt(low) & keys.simd_le(high);
+        sum += within.select(keys, zero);
+        count += within.select(one, zero);
+    }
+    sum.reduce_sum() / count.reduce_sum()
 }
 
 /// Moves a cut that leaves `below` of `len` rows on one side only as far as it must: in a large

@@ -7,7 +7,7 @@
 
 use std::ops::Range;
 
-use fearless_simd::{f32x8, i32x8, prelude::*};
+use fearless_simd::{f32x8, i16x8, i32x8, prelude::*};
 use prefetch_index::prefetch_index;
 
 use super::boxes::Extent;
@@ -101,9 +101,10 @@ impl Leaves {
                 // Spare places repeat the last row, so that they never keep a sum going.
                 let values = load(simd, &points.row(rows[at.min(rows.len() - 1)])[group]);
                 let codes = ((values - centre) * scales).round_ties_even();
-                let codes: i32x8<S> = values.is_nan().select(missing, codes).to_int();
-                for (lane, &code) in codes.iter().enumerate() {
-                    pairs[lane / 2].0[2 * at + lane % 2] = code as i8;
+                let words = i16x8::load_array(simd, narrow(values.is_nan().select(missing, codes)));
+                let bytes: [i8; 2 * LANES] = *words.narrow(words);
+                for (pair, two) in pairs.iter_mut().zip(bytes.as_chunks::<2>().0) {
+                    pair.0.as_chunks_mut().0[at] = *two;
                 }
             }
             let wanted = self.pairs - group * pairs.len();
