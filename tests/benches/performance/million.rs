@@ -1,6 +1,6 @@
 //! A million cases of 32 numbers: memory, import, restart and durable feedback.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use precedent_tests::*;
 
@@ -26,6 +26,9 @@ pub async fn run() {
     ]);
     let report = |name, server: &Server, began: Instant| {
         let (seconds, id) = (began.elapsed().as_secs_f64(), server.id());
+        // The allocator gives back what was freed after a while, and only when it is next used.
+        std::thread::sleep(Duration::from_secs(2));
+        server.get("/metrics").unwrap();
         let memory = [usage::resident_mib(id), usage::peak_mib(id)];
         row(name, &[seconds, usage::cpu(id), memory[0], memory[1]]);
     };

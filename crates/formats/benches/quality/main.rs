@@ -4,6 +4,7 @@
 //! Usage: `DATA=DIR cargo bench -p precedent-formats --bench quality [-- PART...]`
 
 mod data;
+mod general;
 mod lessons;
 mod measures;
 mod pruning;
@@ -19,7 +20,7 @@ use self::table::Table;
 
 type Part = fn(&Path, &mut Table) -> Result<()>;
 
-const PARTS: [(&str, Part); 14] = [
+const PARTS: [(&str, Part); 15] = [
     ("sets", sets::published),
     ("resplits", sets::resplit),
     ("euclidean", sets::euclidean),
@@ -29,6 +30,7 @@ const PARTS: [(&str, Part); 14] = [
     ("million", sets::million),
     ("warping", measures::warping),
     ("text", measures::text),
+    ("general", general::flights),
     ("pruning", pruning::sets),
     ("pruning-euclidean", pruning::euclidean),
     ("noise", pruning::noise),
