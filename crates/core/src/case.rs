@@ -1,7 +1,9 @@
-use std::fmt;
+use std::num::NonZero;
 use std::sync::Arc;
+use std::{fmt, slice};
 
 use jiff::Timestamp;
+use prefetch_index::prefetch_index;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use strum::IntoStaticStr;
@@ -98,7 +100,7 @@ pub struct Evidence {
     /// The lesson that takes precedence says that the solution is wrong.
     pub rejected: bool,
     /// The rank and position of the report that takes precedence, if an evaluator has spoken.
-    pub ruling: Option<(u32, Position)>,
+    pub ruling: Option<(u32, NonZero<Position>)>,
     /// An evaluator gave this solution in place of another.
     pub corrected: bool,
 }
@@ -108,7 +110,9 @@ impl Evidence {
         let verdict = lesson.feedback().map(|feedback| feedback.verdict);
         let precedence = match lesson {
             Lesson::Imported { .. } => None,
-            Lesson::Reported { feedback, position } => Some((feedback.rank, *position)),
+            Lesson::Reported { feedback, position } => {
+                Some(feedback.rank).zip(NonZero::new(*position))
+            }
         };
         if precedence >= self.ruling {
             (self.ruling, self.rejected) = (precedence, lesson.rejects());
@@ -220,19 +224,24 @@ impl Reputation {
 }
 
 /// A problem, a solution, and every lesson that paired them.
+// In this order, all that an answer reads is on the first two cache lines.
+#[repr(C)]
 #[derive(Clone, Debug)]
 pub struct Case {
     pub id: CaseId,
-    pub problem: Problem,
     pub solution: Solution,
+    evidence: Evidence,
+    pub problem: Problem,
     pub state: State,
     pub reputation: Reputation,
-    pub pinned: bool,
     /// An operator's latest decision about it, and the position of that entry.
     pub curation: Option<Arc<(Position, Arc<Curation>)>>,
     lessons: SmallVec<[Lesson; 1]>,
-    evidence: Evidence,
+    pub pinned: bool,
 }
+
+// With its reference counts it then takes 256 bytes. The allocator's next size is 320.
+const _: () = assert!(size_of::<Case>() <= 240);
 
 impl Case {
     pub(crate) fn new(id: CaseId, problem: Problem, solution: Solution) -> Self {
@@ -247,6 +256,13 @@ impl Case {
             lessons: SmallVec::new(),
             evidence: Evidence::default(),
         }
+    }
+
+    /// Starts to fetch from memory what a vote reads, so that the voters arrive side by side.
+    #[inline]
+    pub(crate) fn prefetch(&self) {
+        prefetch_index(slice::from_ref(&self.id), 0);
+        prefetch_index(slice::from_ref(&self.problem), 0);
     }
 
     pub(crate) fn teach(&mut self, lesson: Lesson) {
@@ -269,6 +285,7 @@ impl Case {
         &self.lessons
     }
 
+    #[inline]
     pub fn evidence(&self) -> Evidence {
         self.evidence
     }

@@ -170,6 +170,7 @@ pub struct Event {
     /// Its producer's name for it, if the feed has one.
     pub id: Option<Box<str>>,
     pub asset: Option<Asset>,
+    #[serde(with = "jiff::fmt::serde::timestamp::nanosecond::optional")]
     pub time: Option<Timestamp>,
     pub problem: Problem,
     pub gaps: Vec<Gap>,

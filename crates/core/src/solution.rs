@@ -1,3 +1,6 @@
+use std::iter::repeat_n;
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Field, FieldKind, Schema, Value};
@@ -6,21 +9,24 @@ use crate::{Field, FieldKind, Schema, Value};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Solution {
     /// By slot. Never ends with a gap, so that equal solutions compare equal.
-    values: Vec<Option<Value>>,
+    /// Shared by the cases that have it, which keeps it in the cache during a vote.
+    values: Arc<[Option<Value>]>,
 }
 
 impl Solution {
+    #[inline]
     pub fn get(&self, field: &Field) -> Option<&Value> {
         self.values.get(field.slot())?.as_ref()
     }
 
     pub fn set(&mut self, field: &Field, value: Value) {
-        let slot = field.slot();
-        if self.values.len() <= slot {
-            self.values.reserve_exact(slot + 1 - self.values.len());
-            self.values.resize(slot + 1, None);
+        match field.slot().checked_sub(self.values.len()) {
+            None => Arc::make_mut(&mut self.values)[field.slot()] = Some(value),
+            Some(gaps) => {
+                let before = self.values.iter().cloned().chain(repeat_n(None, gaps));
+                self.values = before.chain([Some(value)]).collect();
+            }
         }
-        self.values[slot] = Some(value);
     }
 
     /// Sets a field, or with `None` leaves it out.
@@ -28,8 +34,10 @@ impl Solution {
         if let Some(value) = value {
             return self.set(field, value);
         }
-        self.values.get_mut(field.slot()).map(Option::take);
-        while self.values.pop_if(|last| last.is_none()).is_some() {}
+        let mut values = self.values.to_vec();
+        values.get_mut(field.slot()).map(Option::take);
+        while values.pop_if(|last| last.is_none()).is_some() {}
+        self.values = values.into();
     }
 
     #[must_use]
@@ -46,7 +54,7 @@ impl Solution {
     pub fn entries<'a>(
         &'a self,
         schema: &'a Schema,
-    ) -> impl Iterator<Item = (&'a Field, &'a Value)> {
+    ) -> impl Iterator<Item = (&'a Field, &'a Value)> + Clone {
         let fields = schema.fields().iter();
         fields.filter_map(|field| Some((field, self.get(field)?)))
     }
@@ -62,6 +70,6 @@ impl Solution {
     }
 
     pub(crate) fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
-        self.values.iter_mut().flatten()
+        Arc::make_mut(&mut self.values).iter_mut().flatten()
     }
 }

@@ -16,6 +16,7 @@ use crate::{Event, Kind, Label, Schema, Value};
 pub struct Reading {
     /// The reading's place in its source: a Kafka offset or a row number.
     pub sequence: u64,
+    #[serde(with = "jiff::fmt::serde::timestamp::nanosecond::optional")]
     pub time: Option<Timestamp>,
     /// By attribute slot, with NaN for a gap. Shorter if attributes were added since.
     pub numbers: Arc<[f64]>,
@@ -31,7 +32,10 @@ impl Reading {
     }
 
     /// The numbers and booleans that the reading has, by name.
-    pub fn values<'a>(&'a self, schema: &'a Schema) -> impl Iterator<Item = (&'a Label, Value)> {
+    pub fn values<'a>(
+        &'a self,
+        schema: &'a Schema,
+    ) -> impl Iterator<Item = (&'a Label, Value)> + Clone {
         schema.attributes().iter().filter_map(|attribute| {
             let number = *self.numbers.get(attribute.slot()).filter(|n| !n.is_nan())?;
             match attribute.kind {

@@ -18,6 +18,8 @@ pub(super) struct Cases {
     shelves: Shelves,
     /// The first spelling of each label in a solution, which later ones take on.
     spellings: HashSet<Label>,
+    /// The distinct solutions without a number, which later cases share.
+    solutions: HashSet<Solution>,
     /// Each case as it entered or left the active set, for the index to follow.
     changes: Vec<CaseId>,
 }
@@ -103,8 +105,13 @@ impl Cases {
         self.shelves.reweigh(self.all[id.place()].state);
     }
 
-    fn create(&mut self, key: Key, problem: Problem, mut solution: Solution) -> CaseId {
+    fn intern(&mut self, mut solution: Solution) -> Solution {
+        if let Some(first) = self.solutions.get(&solution) {
+            return first.clone();
+        }
+        let mut may_recur = true;
         for value in solution.values_mut() {
+            may_recur &= value.as_number().is_none();
             if let Value::Label(label) = value {
                 match self.spellings.get(label) {
                     Some(first) => label.clone_from(first),
@@ -112,6 +119,14 @@ impl Cases {
                 }
             }
         }
+        if may_recur {
+            self.solutions.insert(solution.clone());
+        }
+        solution
+    }
+
+    fn create(&mut self, key: Key, problem: Problem, solution: Solution) -> CaseId {
+        let solution = self.intern(solution);
         let id = CaseId(self.all.len() as u64);
         self.catalogue.add(key, &solution, id);
         self.all

@@ -117,7 +117,7 @@ impl<'a> Survey<'a> {
         );
         let age = |case: &Case| {
             (
-                case.evidence().ruling.map(|(_, position)| position),
+                case.evidence().ruling.map(|(_, position)| position.get()),
                 case.id,
             )
         };

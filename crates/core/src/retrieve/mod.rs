@@ -296,15 +296,13 @@ impl Retriever {
         close.retain(|neighbour| neighbour.distance <= HAIR * HAIR * readings.len() as f32);
         close.into_iter().find_map(|Neighbour { id, .. }| {
             let case = &cases[CaseId(id).place()];
-            let (asked, ruled) = (&query.placed, self.locate(case).placed);
-            let applies = self
-                .model
-                .space
-                .features
-                .within_a_hair(&asked.profile, &ruled.profile);
+            let features = &self.model.space.features;
+            let [asked, ruled] =
+                [problem, &case.problem].map(|p| features.profile(&self.schema, p));
+            let applies = features.within_a_hair(&asked, &ruled);
             (applies && !case.evidence().warns()).then(|| Neighbour {
                 id,
-                distance: self.distance(asked, &ruled),
+                distance: self.distance(&query.placed, &self.locate(case).placed),
             })
         })
     }
@@ -344,7 +342,9 @@ impl Snapshot {
     pub fn scan(&self, problem: &Problem, k: usize) -> Vec<Neighbour> {
         let (retriever, terms) = (&self.retriever, &self.model().space.terms);
         let Query { partition, placed } = retriever.query(problem);
-        let mut all = retriever.index.scan(partition, &placed.point, usize::MAX);
+        let is_plain = placed.forms.is_empty() && retriever.only.is_none();
+        let most = if is_plain { k } else { usize::MAX };
+        let mut all = retriever.index.scan(partition, &placed.point, most);
         all.retain(|near| retriever.allows(CaseId(near.id)));
         for near in all.iter_mut().filter(|_| !placed.forms.is_empty()) {
             let case = retriever.forms.get(CaseId(near.id));

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use precedent_index::Neighbour;
+use prefetch_index::prefetch_index;
 use serde::{Deserialize, Serialize};
 
 use crate::retrieve::Query;
@@ -67,7 +68,13 @@ impl Snapshot {
             weight: 1.0 / (f64::from(distance) + 1e-18),
             estate: self.estate(CaseId(id)),
         };
-        neighbours.iter().map(vote).collect()
+        let votes: Vec<Vote> = neighbours.iter().map(vote).collect();
+        votes.iter().for_each(|vote| vote.case.prefetch());
+        // The nearest case is usually the one that is explained.
+        if let Some(nearest) = votes.first() {
+            prefetch_index(nearest.case.problem.numbers(), 0);
+        }
+        votes
     }
 
     /// Puts the diagnosis to these cases, nearest first. `None` if none of them has one.

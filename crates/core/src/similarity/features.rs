@@ -67,7 +67,7 @@ impl Feature {
 }
 
 /// One value for each feature. What is missing holds an estimate.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Profile {
     pub values: Vec<f32>,
     /// The features that are missing, ascending.

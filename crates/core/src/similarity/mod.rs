@@ -70,7 +70,11 @@ impl Space {
     pub fn place(&self, schema: &Schema, codes: &Codes, problem: &Problem) -> Placed {
         let mut placed = match &self.measure {
             Measure::Declared(declared) => {
-                let profile = self.features.profile(schema, problem);
+                // Only the summaries of a window are read from it.
+                let profile = match schema.window {
+                    Some(_) => self.features.profile(schema, problem),
+                    None => Profile::default(),
+                };
                 Placed {
                     point: declared.embed(schema, codes, problem, &profile),
                     profile,
