@@ -1,6 +1,8 @@
 //! Running tasks, and keeping scoring and disk work off the async threads.
 
 use std::panic::resume_unwind;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
 use tokio::sync::oneshot;
 use tokio::task::JoinSet;
@@ -22,6 +24,29 @@ pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send 
         Err(error) if error.is_panic() => resume_unwind(error.into_panic()),
         // Only a runtime that is shutting down cancels, and it drops the caller next.
         Err(_) => std::future::pending().await,
+    }
+}
+
+/// Whether some recurring work is so short that handing it to another thread would take as long.
+#[derive(Default)]
+pub(crate) struct Pace {
+    /// A bit for each of the last eight runs, set if it was short.
+    short: AtomicU8,
+}
+
+impl Pace {
+    const SHORT: Duration = Duration::from_micros(250);
+
+    /// A few long runs are put down to the scheduler.
+    pub fn is_quick(&self) -> bool {
+        self.short.load(Relaxed).count_ones() >= 6
+    }
+
+    pub fn time<T>(&self, work: impl FnOnce() -> T) -> T {
+        let (began, result) = (Instant::now(), work());
+        let latest = u8::from(began.elapsed() < Self::SHORT);
+        (self.short).store(self.short.load(Relaxed) << 1 | latest, Relaxed);
+        result
     }
 }
 

@@ -2,28 +2,27 @@
 
 use precedent_core::adaptation::Step;
 use precedent_core::plan::{Choice, Placed, Plan, Question};
-use serde::ser::SerializeMap;
-use serde::{Serialize, Serializer};
 
-use super::values::{Each, Id, Scalar, members};
+use super::json::{Each, Json, Result, object};
+use super::values::{Id, Scalar};
 
 /// A view of something that reads the same under any schema.
 pub struct Shown<'a, T: ?Sized>(pub &'a T);
 
-impl<T> Serialize for Shown<'_, [T]>
+impl<T> Json for Shown<'_, [T]>
 where
-    for<'a> Shown<'a, T>: Serialize,
+    for<'a> Shown<'a, T>: Json,
 {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        Each(self.0.iter().map(Shown)).serialize(serializer)
+    fn write(&self, out: &mut Vec<u8>) -> Result<()> {
+        Each(self.0.iter().map(Shown)).write(out)
     }
 }
 
-impl Serialize for Shown<'_, Step> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (step, mut map) = (self.0, serializer.serialize_map(None)?);
+impl Json for Shown<'_, Step> {
+    fn write(&self, out: &mut Vec<u8>) -> Result<()> {
+        let step = self.0;
         let change = step.change.as_ref();
-        members! { map;
+        object! { out;
             "action": <&str>::from(step.action),
             "rule" if_some: &step.rule,
             "case" if_some: step.case.map(Id::Case),
@@ -32,41 +31,38 @@ impl Serialize for Shown<'_, Step> {
             "after" if_some: change.and_then(|change| change.after.as_ref()).map(Scalar),
             "note" if_some: &step.note,
         }
-        map.end()
     }
 }
 
-impl Serialize for Shown<'_, Plan> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (plan, mut map) = (self.0, serializer.serialize_map(None)?);
-        members! { map;
+impl Json for Shown<'_, Plan> {
+    fn write(&self, out: &mut Vec<u8>) -> Result<()> {
+        let plan = self.0;
+        object! { out;
             "finished": plan.is_finished(),
             "pieces": Shown(&plan.pieces[..]),
             "questions": Shown(&plan.questions[..]),
             "answered": Shown(&plan.answered[..]),
         }
-        map.end()
     }
 }
 
-impl Serialize for Shown<'_, Placed> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (piece, mut map) = (self.0, serializer.serialize_map(None)?);
-        members! { map;
+impl Json for Shown<'_, Placed> {
+    fn write(&self, out: &mut Vec<u8>) -> Result<()> {
+        let piece = self.0;
+        object! { out;
             "name": piece.name,
             "content": piece.content,
             "depth": piece.depth,
             "via": <&str>::from(piece.via),
         }
-        map.end()
     }
 }
 
-impl Serialize for Shown<'_, Question> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (question, mut map) = (self.0, serializer.serialize_map(None)?);
+impl Json for Shown<'_, Question> {
+    fn write(&self, out: &mut Vec<u8>) -> Result<()> {
+        let question = self.0;
         let answer = question.answer.as_ref();
-        members! { map;
+        object! { out;
             "name": question.name,
             "text": question.text,
             "piece" if_some: &question.piece,
@@ -75,14 +71,11 @@ impl Serialize for Shown<'_, Question> {
             "choices" if_some: answer.map(|(choices, _)| choices),
             "by" if_some: answer.map(|(_, by)| <&str>::from(by)),
         }
-        map.end()
     }
 }
 
-impl Serialize for Shown<'_, Choice> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut map = serializer.serialize_map(None)?;
-        members! { map; "name": self.0.name, "content" if_some: &self.0.content }
-        map.end()
+impl Json for Shown<'_, Choice> {
+    fn write(&self, out: &mut Vec<u8>) -> Result<()> {
+        object! { out; "name": self.0.name, "content" if_some: &self.0.content }
     }
 }

@@ -2,21 +2,19 @@ use std::io::{self, Write};
 
 use precedent_core::Schema;
 use precedent_core::assets::Incident;
-use serde::ser::SerializeMap;
-use serde::{Serialize, Serializer};
 
-use super::values::{Id, Named, members};
+use super::json::{Json, Result, object};
+use super::values::{Id, Named};
 
 pub fn write_incident(schema: &Schema, incident: &Incident, writer: impl Write) -> io::Result<()> {
-    Ok(serde_json::to_writer(writer, &Named(schema, incident))?)
+    Named(schema, incident).write_to(writer)
 }
 
-impl Serialize for Named<'_, Incident> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+impl Json for Named<'_, Incident> {
+    fn write(&self, out: &mut Vec<u8>) -> Result<()> {
         let &Self(schema, incident) = self;
         let finding = &incident.finding;
-        let mut map = serializer.serialize_map(None)?;
-        members! { map;
+        object! { out;
             "id": Id::Proposal(incident.id),
             "asset": incident.asset,
             "change": <&str>::from(incident.stage),
@@ -31,6 +29,5 @@ impl Serialize for Named<'_, Incident> {
             "last": incident.last,
             "closed_because" if_some: incident.closure.map(<&str>::from),
         }
-        map.end()
     }
 }

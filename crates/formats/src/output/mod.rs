@@ -3,6 +3,7 @@
 mod adapted;
 mod case;
 mod incident;
+mod json;
 mod proposal;
 mod values;
 

@@ -2,11 +2,10 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use precedent_core::{Answer, Aspect, Candidate, Cited, Contrast, Event, Position, Reason, Schema};
-use serde::ser::SerializeMap;
-use serde::{Serialize, Serializer};
 
 use super::adapted::Shown;
-use super::values::{Each, Id, Named, Scalar, members};
+use super::json::{Each, Json, Result, object};
+use super::values::{Id, Named, Scalar};
 
 /// An answer as it is issued.
 #[derive(Clone, Debug)]
@@ -21,18 +20,31 @@ pub struct Proposal {
 }
 
 impl Proposal {
-    pub fn write_json(&self, writer: impl Write) -> io::Result<()> {
-        Ok(serde_json::to_writer(writer, self)?)
+    pub fn write_json(&self, mut writer: impl Write) -> io::Result<()> {
+        let mut out = Vec::with_capacity(1 << 10);
+        self.write_draft(&mut out)?;
+        Self::finish_draft(&mut out, &self.reference)?;
+        writer.write_all(&out)
     }
-}
 
-impl Serialize for Proposal {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+    /// Appends the JSON without the `ref`, which is known only once the proposal is recorded.
+    pub fn write_draft(&self, out: &mut Vec<u8>) -> io::Result<()> {
+        Ok(self.write(out)?)
+    }
+
+    /// Adds the `ref` to the draft that `out` ends with.
+    pub fn finish_draft(out: &mut Vec<u8>, reference: &str) -> io::Result<()> {
+        out.pop();
+        out.extend_from_slice(b",\"ref\":");
+        reference.write(out)?;
+        out.push(b'}');
+        Ok(())
+    }
+
+    fn write(&self, out: &mut Vec<u8>) -> Result<()> {
         let (schema, event, answer) = (&*self.schema, &self.event, &self.answer);
-        let mut map = serializer.serialize_map(None)?;
-        members! { map;
+        object! { out;
             "id": Id::Proposal(self.id),
-            "ref": self.reference,
             "event_id" if_some: &event.id,
             "asset": event.asset,
             "time": event.time,
@@ -54,7 +66,6 @@ impl Serialize for Proposal {
             "trace" if_some: any(answer.trace()).map(Shown),
             "plan" if_some: answer.plan().map(Shown),
         }
-        map.end()
     }
 }
 
@@ -69,25 +80,22 @@ fn any<T>(items: &[T]) -> Option<&[T]> {
     (!items.is_empty()).then_some(items)
 }
 
-impl Serialize for Named<'_, Candidate> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+impl Json for Named<'_, Candidate> {
+    fn write(&self, out: &mut Vec<u8>) -> Result<()> {
         let &Self(schema, candidate) = self;
-        let mut map = serializer.serialize_map(None)?;
-        members! { map;
+        object! { out;
             "solution": Named(schema, &candidate.solution),
             "confidence": candidate.confidence,
             "interval" if_some: candidate.interval,
         }
-        map.end()
     }
 }
 
-impl Serialize for Named<'_, Cited> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+impl Json for Named<'_, Cited> {
+    fn write(&self, out: &mut Vec<u8>) -> Result<()> {
         let &Self(schema, Cited { case, similarity }) = self;
         let evidence = case.evidence();
-        let mut map = serializer.serialize_map(None)?;
-        members! { map;
+        object! { out;
             "id": Id::Case(case.id),
             "similarity": similarity,
             "solution": Named(schema, &case.solution),
@@ -95,16 +103,14 @@ impl Serialize for Named<'_, Cited> {
             "why" if_some: case.failure(),
             "rejected" if_some: evidence.rejected.then_some(true),
         }
-        map.end()
     }
 }
 
-impl Serialize for Named<'_, Reason> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+impl Json for Named<'_, Reason> {
+    fn write(&self, out: &mut Vec<u8>) -> Result<()> {
         let &Self(schema, reason) = self;
         let summary = (reason.aspect != Aspect::Reading).then_some(reason);
-        let mut map = serializer.serialize_map(None)?;
-        members! { map;
+        object! { out;
             "attribute": reason.attribute,
             "aspect" if_some: summary.map(|reason| reason.aspect),
             "description" if_some: summary.map(|reason| reason.describe(schema)),
@@ -113,18 +119,15 @@ impl Serialize for Named<'_, Reason> {
             "unit" if_some: schema.unit(&reason.attribute),
             "contribution": reason.contribution,
         }
-        map.end()
     }
 }
 
-impl Serialize for Named<'_, Contrast> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+impl Json for Named<'_, Contrast> {
+    fn write(&self, out: &mut Vec<u8>) -> Result<()> {
         let &Self(schema, contrast) = self;
-        let mut map = serializer.serialize_map(None)?;
-        members! { map;
+        object! { out;
             "case": Named(schema, &contrast.case),
             "differences": all(schema, &contrast.differences),
         }
-        map.end()
     }
 }

@@ -2,6 +2,9 @@ use std::fmt;
 
 use precedent_core::{CaseId, Problem, Schema, Solution, Value};
 use serde::{Serialize, Serializer};
+use uuid::Uuid;
+
+use super::json::{Entries, Json, Result};
 
 /// Past this, not every whole number is an `f64`.
 const EXACT: f64 = (1u64 << 53) as f64;
@@ -10,7 +13,7 @@ const EXACT: f64 = (1u64 << 53) as f64;
 pub struct Scalar<V>(pub V);
 
 impl<V: std::borrow::Borrow<Value>> Serialize for Scalar<V> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
         match self.0.borrow() {
             &Value::Number(n) if n.abs() < EXACT && n as i64 as f64 == n => {
                 serializer.serialize_i64(n as i64)
@@ -29,29 +32,17 @@ impl<V: std::borrow::Borrow<Value>> Serialize for Scalar<V> {
 /// A problem or a solution as an object of the values that it has.
 pub struct Named<'a, T>(pub &'a Schema, pub &'a T);
 
-impl Serialize for Named<'_, Problem> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+impl Json for Named<'_, Problem> {
+    fn write(&self, out: &mut Vec<u8>) -> Result<()> {
         let attributes = self.0.attributes().iter();
-        serializer.collect_map(attributes.filter_map(|a| Some((&a.name, Scalar(self.1.get(a)?)))))
+        Entries(attributes.filter_map(|a| Some((&a.name, Scalar(self.1.get(a)?))))).write(out)
     }
 }
 
-impl Serialize for Named<'_, Solution> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(
-            self.1
-                .entries(self.0)
-                .map(|(field, value)| (&field.name, Scalar(value))),
-        )
-    }
-}
-
-/// An array that is made while it is written.
-pub struct Each<I>(pub I);
-
-impl<I: Iterator<Item: Serialize> + Clone> Serialize for Each<I> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.0.clone())
+impl Json for Named<'_, Solution> {
+    fn write(&self, out: &mut Vec<u8>) -> Result<()> {
+        let entries = self.1.entries(self.0);
+        Entries(entries.map(|(field, value)| (&field.name, Scalar(value)))).write(out)
     }
 }
 
@@ -65,28 +56,23 @@ pub enum Id {
 impl fmt::Display for Id {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Proposal(id) => write!(f, "{id:032x}"),
+            Self::Proposal(id) => Uuid::from_u128(*id).simple().fmt(f),
             Self::Case(id) => id.fmt(f),
         }
     }
 }
 
-impl Serialize for Id {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
+impl Json for Id {
+    fn write(&self, out: &mut Vec<u8>) -> Result<()> {
+        out.push(b'"');
+        match self {
+            Self::Proposal(id) => {
+                let (id, digits) = (Uuid::from_u128(*id).simple(), &mut [0; 32]);
+                out.extend_from_slice(id.encode_lower(digits).as_bytes());
+            }
+            Self::Case(id) => id.write(out)?,
+        }
+        out.push(b'"');
+        Ok(())
     }
 }
-
-/// Writes one member of an object, or none for an absent `Option`.
-macro_rules! members {
-    ($map:ident; $($key:literal $($optional:ident)? : $value:expr),* $(,)?) => {
-        $(members!(@one $map $key $($optional)? : $value);)*
-    };
-    (@one $map:ident $key:literal : $value:expr) => { $map.serialize_entry($key, &$value)? };
-    (@one $map:ident $key:literal if_some : $value:expr) => {
-        if let Some(value) = $value {
-            $map.serialize_entry($key, &value)?;
-        }
-    };
-}
-pub(super) use members;

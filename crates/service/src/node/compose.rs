@@ -1,6 +1,5 @@
 //! Continuing a proposal's plan. Each stage is recorded as a proposal is, under a ref of its own.
 
-use std::iter::once;
 use std::sync::Arc;
 
 use precedent_core::Label;
@@ -9,6 +8,7 @@ use precedent_formats::protobuf::Composed;
 use precedent_store::Issued;
 
 use super::Node;
+use super::recall::Packed;
 use crate::error::{Error, Result};
 use crate::work::blocking;
 
@@ -36,8 +36,9 @@ impl Node {
                 ComposeError::NoPlan | ComposeError::Stuck(_) => Error::field("ref", error),
                 _ => Error::field("answers", error),
             })?;
-            let packed =
-                (node.recall).pack(once((&event, proposed.clone())), node.keep_for_calls())?;
+            let mut packed = Packed::new(1, node.keep_for_calls());
+            node.recall.pack(&mut packed, &event, &proposed)?;
+            node.recall.seal(&mut packed);
             Ok::<_, Error>((proposed, plan, packed))
         })
         .await?;

@@ -2,6 +2,7 @@
 
 mod board;
 mod compose;
+mod drafts;
 mod feedback;
 mod import;
 mod maintenance;
@@ -15,7 +16,7 @@ mod upkeep;
 mod writer;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::atomic::AtomicUsize;
 
 use futures::future::Either;
 use precedent_core::{Applied, CaseBase, Entry, Retriever, Snapshot};
@@ -28,7 +29,7 @@ use self::board::Board;
 pub(crate) use self::board::Notice;
 pub(crate) use self::feedback::Admission;
 pub(crate) use self::maintenance::Maintained;
-pub(crate) use self::propose::Question;
+pub(crate) use self::propose::{Proposals, Question};
 pub(crate) use self::recall::Keep;
 use self::recall::Recall;
 use self::recent::Recent;
@@ -40,7 +41,7 @@ use crate::error::{Error, Result};
 use crate::kafka::PageTopic;
 use crate::local::Advert;
 use crate::replica::JournalTopic;
-use crate::work::{Urgency, blocking};
+use crate::work::{Pace, Urgency, blocking};
 
 /// How many proposals a watcher may fall behind before it misses some.
 const WATCH_BACKLOG: usize = 4_096;
@@ -80,8 +81,8 @@ pub(crate) struct Node {
     pruning: Mutex<()>,
     /// How many cases there were when learning was last tried.
     tried: AtomicUsize,
-    /// Whether the last single problem was solved quickly.
-    quick: AtomicBool,
+    /// Of answers to single problems.
+    pace: Pace,
 }
 
 /// Takes the store, and begins its journal if it is new.
@@ -139,7 +140,7 @@ impl Node {
                 learning: Mutex::default(),
                 pruning: Mutex::default(),
                 tried: AtomicUsize::default(),
-                quick: AtomicBool::default(),
+                pace: Pace::default(),
             }))
         })
         .await

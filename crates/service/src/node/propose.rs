@@ -1,16 +1,19 @@
 //! Answering problems, for the stream and for callers alike.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use precedent_core::{Answer, Detail, Event, Focus};
+use jiff::Timestamp;
+use precedent_core::{Detail, Event, Focus};
 use precedent_formats::output::Proposal;
 use precedent_formats::protobuf::{self, BadField};
 use precedent_proto as pb;
 use precedent_store::Issued;
 
+use super::drafts::Drafts;
+use super::recall::Packed;
 use super::{Keep, Node};
+use crate::config::Encoding;
 use crate::error::{Error, Result};
 use crate::metrics::{METRICS, Stage};
 use crate::work::blocking;
@@ -18,8 +21,20 @@ use crate::work::blocking;
 pub(super) const NO_SUCH_PROPOSAL: Error =
     Error::NotFound("the proposal is unknown or has expired; send the problem itself in `event`");
 
-/// An answer that takes less is given on the async thread, since handing it over takes as long.
-const QUICK: Duration = Duration::from_micros(200);
+/// What is wanted for a batch of questions.
+struct Request {
+    focus: Focus,
+    detail: Detail,
+    keep: Keep,
+    encoding: Option<Encoding>,
+    whole: bool,
+}
+
+pub(crate) struct Proposals {
+    pub drafts: Drafts,
+    /// All of them if that was asked for, and otherwise a few.
+    pub whole: Vec<Proposal>,
+}
 
 pub(crate) struct Question {
     /// Becomes the proposal's id.
@@ -80,95 +95,132 @@ impl Node {
         detail: Detail,
         keep: Keep,
     ) -> Result<Vec<Proposal>> {
-        self.propose_under(Focus::default(), questions, detail, keep)
-            .await
+        let request = Request {
+            focus: Focus::default(),
+            detail,
+            keep,
+            encoding: None,
+            whole: true,
+        };
+        Ok(self.issue(questions, request).await?.whole)
     }
 
-    /// The same, with a caller's own weights and filters.
-    pub async fn propose_under(
-        self: &Arc<Self>,
-        focus: Focus,
-        questions: Vec<Question>,
-        detail: Detail,
-        keep: Keep,
-    ) -> Result<Vec<Proposal>> {
-        let (began, node, view) = (Instant::now(), self.clone(), self.view());
-        let (schema, position) = (view.snapshot.schema().clone(), view.snapshot.position());
-        let alone =
-            questions.len() == 1 && keep == Keep::Locally && !detail.contrast && focus.is_empty();
-        let at_once = alone && self.quick.load(Relaxed) && self.recall.is_ready();
-        let work = move || {
-            let began = Instant::now();
-            let mut answers = Vec::with_capacity(questions.len());
-            for Question { event, .. } in &questions {
-                let snapshot = view.snapshot.focused(&event.problem, &focus)?;
-                answers.push(snapshot.answer(event, detail));
-            }
-            if alone {
-                node.quick.store(began.elapsed() < QUICK, Relaxed);
-            }
-            let issued = questions.iter().zip(&answers);
-            let packed = node.recall.pack(
-                issued.map(|(q, answer)| (&q.event, answer.proposed(q.id))),
-                keep,
-            );
-            Ok::<_, BadField>((questions, answers, packed))
-        };
-        let (questions, answers, packed) = if at_once {
-            work()
-        } else {
-            blocking(work).await
-        }?;
-        let references = self.recall.references(packed?).await?;
-
-        let watched = self.watchers.receiver_count() > 0;
-        let issue = |((Question { id, event }, answer), reference): ((_, Answer), _)| {
-            METRICS.proposals.of(answer.status).increment(1);
-            for gap in &event.gaps {
-                METRICS.gaps.of(gap.reason).increment(1);
-            }
-            let schema = schema.clone();
-            let proposal = Proposal {
-                id,
-                reference,
-                position,
-                schema,
-                event,
-                answer,
-            };
-            if watched {
-                let _ = self.watchers.send(Arc::new(proposal.clone()));
-            }
-            proposal
-        };
-        let proposals: Vec<_> = questions
-            .into_iter()
-            .zip(answers)
-            .zip(
-                references
-                    .into_iter()
-                    .chain(std::iter::repeat(String::new())),
-            )
-            .map(issue)
-            .collect();
-        // An explanation goes over an earlier event, and is no news.
-        if !detail.contrast {
-            self.recent.note(&proposals, jiff::Timestamp::now());
-        }
-        Stage::Reason.finished(proposals.len(), began);
-        Ok(proposals)
-    }
-
+    /// The same for one question, with a caller's own weights and filters.
     pub async fn propose_one(
         self: &Arc<Self>,
         focus: Focus,
         question: Question,
         detail: Detail,
     ) -> Result<Proposal> {
-        Ok(self
-            .propose_under(focus, vec![question], detail, self.keep_for_calls())
-            .await?
-            .remove(0))
+        let request = Request {
+            focus,
+            detail,
+            keep: self.keep_for_calls(),
+            encoding: None,
+            whole: true,
+        };
+        Ok(self.issue(vec![question], request).await?.whole.remove(0))
+    }
+
+    /// The same for the stream, which needs them encoded and seldom `whole` as well.
+    pub async fn propose_on_kafka(
+        self: &Arc<Self>,
+        questions: Vec<Question>,
+        whole: bool,
+    ) -> Result<Proposals> {
+        let request = Request {
+            focus: Focus::default(),
+            detail: self.usual_detail(),
+            keep: Keep::OnKafka,
+            encoding: Some(self.config.kafka.output),
+            whole,
+        };
+        self.issue(questions, request).await
+    }
+
+    async fn issue(
+        self: &Arc<Self>,
+        questions: Vec<Question>,
+        mut request: Request,
+    ) -> Result<Proposals> {
+        let (began, now, count) = (Instant::now(), Timestamp::now(), questions.len());
+        let watched = self.watchers.receiver_count() > 0;
+        request.whole |= watched;
+        // An explanation goes over an earlier event, and is no news.
+        let is_news = !request.detail.contrast;
+        let is_plain =
+            count == 1 && request.keep == Keep::Locally && is_news && request.focus.is_empty();
+        let node = self.clone();
+        let work = move || {
+            let answer = || node.answer(questions, &request, now);
+            if is_plain {
+                node.pace.time(answer)
+            } else {
+                answer()
+            }
+        };
+        let (mut proposals, places, packed) =
+            match is_plain && self.pace.is_quick() && self.recall.is_ready() {
+                true => work()?,
+                false => blocking(work).await?,
+            };
+
+        let mut references = self.recall.references(packed).await?;
+        references.resize(count, String::new());
+        for (proposal, place) in proposals.whole.iter_mut().zip(places) {
+            proposal.reference.clone_from(&references[place]);
+            if watched {
+                let _ = self.watchers.send(Arc::new(proposal.clone()));
+            }
+        }
+        proposals.drafts.references = references;
+        if is_news {
+            self.recent.note(&proposals.whole, count, now);
+        }
+        Stage::Reason.finished(count, began);
+        Ok(proposals)
+    }
+
+    /// Does all that one proposal needs before the next, while its values are in the cache. Also
+    /// gives the place of each that is kept whole.
+    fn answer(
+        &self,
+        questions: Vec<Question>,
+        request: &Request,
+        now: Timestamp,
+    ) -> Result<(Proposals, Vec<usize>, Packed)> {
+        let (view, mut allowance) = (self.view(), self.recent.allowance(now));
+        let mut packed = Packed::new(questions.len(), request.keep);
+        let mut drafts = Drafts::new(request.encoding, questions.len());
+        let (mut whole, mut places) = (Vec::new(), Vec::new());
+        for (place, Question { id, event }) in questions.into_iter().enumerate() {
+            let snapshot = view
+                .snapshot
+                .focused(&event.problem, &request.focus)
+                .map_err(BadField::from)?;
+            let answer = snapshot.answer(&event, request.detail);
+            METRICS.proposals.of(answer.status).increment(1);
+            for gap in &event.gaps {
+                METRICS.gaps.of(gap.reason).increment(1);
+            }
+            self.recall
+                .pack(&mut packed, &event, &answer.proposed(id))?;
+            let proposal = Proposal {
+                id,
+                reference: String::new(),
+                position: view.snapshot.position(),
+                schema: view.snapshot.schema().clone(),
+                event,
+                answer,
+            };
+            drafts.push(&proposal)?;
+            if request.whole || allowance.take(proposal.answer.status) {
+                whole.push(proposal);
+                places.push(place);
+            }
+        }
+        self.recall.seal(&mut packed);
+        Ok((Proposals { drafts, whole }, places, packed))
     }
 
     /// An earlier proposal, with the event that it answered.

@@ -52,10 +52,22 @@ pub(crate) enum Keep {
 
 const CALLER_PATIENCE: Duration = Duration::from_secs(2);
 
-/// Proposals that are packed and stored, and wait for their refs.
+/// Proposals on their pages, waiting for their refs.
 pub(super) struct Packed {
     pages: Vec<Sheet>,
     keep: Keep,
+    /// One proposal alone joins the store's open page.
+    single: bool,
+}
+
+impl Packed {
+    pub fn new(count: usize, keep: Keep) -> Self {
+        Self {
+            pages: Vec::new(),
+            keep,
+            single: count == 1 && keep == Keep::Locally,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -81,44 +93,36 @@ impl Recall {
     }
 
     /// Blocks. A store that cannot be written costs the refs, but not the answers.
-    pub fn pack<'a>(
-        &self,
-        mut issued: impl ExactSizeIterator<Item = (&'a Event, Proposed)>,
-        keep: Keep,
-    ) -> Result<Packed> {
-        if keep == Keep::Locally
-            && issued.len() == 1
-            && let Some((event, proposed)) = issued.next()
-        {
-            let added = (self.store.proposals).add(event, &proposed, Timestamp::now());
-            let sheet = added.inspect_err(unrecorded).map(|(number, slot)| Sheet {
+    pub fn pack(&self, packed: &mut Packed, event: &Event, proposed: &Proposed) -> Result<()> {
+        let pages = &mut packed.pages;
+        if packed.single {
+            let added = (self.store.proposals).add(event, proposed, Timestamp::now());
+            pages.extend(added.inspect_err(unrecorded).map(|(number, slot)| Sheet {
                 page: Page::default(),
                 number: Some(number),
                 slots: vec![slot],
-            });
-            let pages = sheet.into_iter().collect();
-            return Ok(Packed { pages, keep });
+            }));
+            return Ok(());
         }
-        let mut pages: Vec<Sheet> = Vec::new();
-        for (event, proposed) in issued {
-            if pages.last().is_none_or(|sheet| sheet.page.is_full()) {
-                pages.push(Sheet::default());
-            }
-            let sheet = pages.last_mut().expect("one was just added");
-            sheet.slots.push(sheet.page.push(event, &proposed)?);
+        if pages.last().is_none_or(|sheet| sheet.page.is_full()) {
+            pages.push(Sheet::default());
         }
-        let fits = pages
-            .iter()
-            .all(|sheet| sheet.page.bytes().len() <= MESSAGE_BYTES);
-        let keep = if self.topic.is_some() && fits {
-            keep
-        } else {
-            Keep::Locally
-        };
-        if let Err(error) = self.store_pages(&mut pages, keep) {
+        let sheet = pages.last_mut().expect("one was just added");
+        sheet.slots.push(sheet.page.push(event, proposed)?);
+        Ok(())
+    }
+
+    /// Stores the pages once all is packed. Blocks.
+    pub fn seal(&self, packed: &mut Packed) {
+        let fits = |sheet: &Sheet| sheet.page.bytes().len() <= MESSAGE_BYTES;
+        if self.topic.is_none() || !packed.pages.iter().all(fits) {
+            packed.keep = Keep::Locally;
+        }
+        if !packed.single
+            && let Err(error) = self.store_pages(&mut packed.pages, packed.keep)
+        {
             unrecorded(&error);
         }
-        Ok(Packed { pages, keep })
     }
 
     fn store_pages(&self, pages: &mut [Sheet], keep: Keep) -> Result<(), StoreError> {
@@ -142,7 +146,8 @@ impl Recall {
                 .iter()
                 .map(|sheet| self.publish(&sheet.page, packed.keep)),
         );
-        let mut references = Vec::new();
+        let mut references =
+            Vec::with_capacity(packed.pages.iter().map(|sheet| sheet.slots.len()).sum());
         for (offset, sheet) in offsets.await?.into_iter().zip(&packed.pages) {
             for &slot in &sheet.slots {
                 references.push(Reference::encode(sheet.number, offset, slot)?);

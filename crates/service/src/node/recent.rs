@@ -65,6 +65,17 @@ impl Matter {
     }
 }
 
+/// How many more may be kept: of the doubtful, and of the solved.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Allowance([usize; 2]);
+
+impl Allowance {
+    pub fn take(&mut self, status: Status) -> bool {
+        let left = &mut self.0[usize::from(status == Status::Solved)];
+        left.checked_sub(1).inspect(|less| *left = *less).is_some()
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Recent(Mutex<Kept>);
 
@@ -73,26 +84,28 @@ struct Kept {
     latest: VecDeque<Arc<Noted>>,
     reviews: HashMap<Matter, Review>,
     second: i64,
-    /// How many more may be kept in this second: of the doubtful, and of the solved.
-    allowances: [usize; 2],
+    allowance: Allowance,
     skipped: u64,
 }
 
 impl Recent {
-    pub fn note(&self, proposals: &[Proposal], now: Timestamp) {
+    /// How many more proposals could be kept in this second.
+    pub fn allowance(&self, now: Timestamp) -> Allowance {
         let kept = &mut *self.0.lock();
         if kept.second != now.as_second() {
-            (kept.second, kept.allowances) = (now.as_second(), [KEPT_A_SECOND; 2]);
+            (kept.second, kept.allowance) = (now.as_second(), Allowance([KEPT_A_SECOND; 2]));
         }
+        kept.allowance
+    }
+
+    /// Takes some of the `issued` proposals: at least those that the allowance had room for.
+    pub fn note(&self, proposals: &[Proposal], issued: usize, now: Timestamp) {
+        let kept = &mut *self.0.lock();
+        kept.skipped += issued as u64;
         for proposal in proposals {
-            let solved = proposal.answer.status == Status::Solved;
-            let allowance = &mut kept.allowances[usize::from(solved)];
-            match allowance.checked_sub(1) {
-                Some(left) => {
-                    *allowance = left;
-                    kept.keep(proposal.clone(), now);
-                }
-                None => kept.skipped += 1,
+            if kept.allowance.take(proposal.answer.status) {
+                kept.skipped -= 1;
+                kept.keep(proposal.clone(), now);
             }
         }
     }

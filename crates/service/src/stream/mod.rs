@@ -21,7 +21,6 @@ use std::thread::available_parallelism;
 use std::time::Duration;
 
 use futures::StreamExt;
-use precedent_formats::output::Proposal;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
@@ -32,7 +31,7 @@ use self::intake::Intake;
 use crate::error::{Error, Result};
 use crate::kafka::{Sender, Topics, is_fatal};
 use crate::metrics::{METRICS, Stage};
-use crate::node::{Keep, Node, Question};
+use crate::node::{Node, Proposals, Question};
 use crate::work::{blocking, supervise};
 
 const RETRY: Duration = Duration::from_secs(1);
@@ -142,7 +141,7 @@ async fn run_stages(stream: Arc<Stream>, stop: CancellationToken) -> Result<()> 
 async fn reason(
     node: Arc<Node>,
     mut decoded: mpsc::Receiver<(Batch, Vec<Question>)>,
-    next: mpsc::Sender<(Batch, Vec<Proposal>)>,
+    next: mpsc::Sender<(Batch, Proposals)>,
 ) -> Result<()> {
     let batches = futures::stream::poll_fn(|context| {
         let batch = decoded.poll_recv(context);
@@ -152,11 +151,8 @@ async fn reason(
     let answer = |(batch, questions)| {
         let node = node.clone();
         async move {
-            Ok::<_, Error>((
-                batch,
-                node.propose(questions, node.usual_detail(), Keep::OnKafka)
-                    .await?,
-            ))
+            let whole = node.config.incidents.is_some();
+            Ok::<_, Error>((batch, node.propose_on_kafka(questions, whole).await?))
         }
     };
     // One more than the cores, since each batch also waits for its record to be acknowledged.

@@ -4,18 +4,17 @@ use std::panic::catch_unwind;
 use std::sync::Arc;
 use std::time::Instant;
 
-use precedent_formats::output::Proposal;
-use precedent_formats::{Rejection, protobuf};
-use prost::Message as _;
+use precedent_core::Asset;
+use precedent_formats::Rejection;
 use rdkafka::message::{Header, Headers, OwnedHeaders};
 use tokio::sync::mpsc;
 
 use super::Stream;
 use super::batch::{Batch, Fate, Record};
-use crate::config::Encoding;
 use crate::error::Result;
 use crate::kafka::{MESSAGE_BYTES, Message, Pending};
 use crate::metrics::{METRICS, Stage};
+use crate::node::Proposals;
 use crate::work::blocking;
 
 /// The most of a record's key, and of its headers, that a dead letter carries.
@@ -23,7 +22,7 @@ const ENVELOPE_BYTES: usize = 16 << 10;
 
 pub(super) async fn run(
     stream: Arc<Stream>,
-    mut answered: mpsc::Receiver<(Batch, Vec<Proposal>)>,
+    mut answered: mpsc::Receiver<(Batch, Proposals)>,
     next: mpsc::Sender<(Batch, Pending)>,
 ) -> Result<()> {
     while let Some((mut batch, proposals)) = Stage::Publish.next(&mut answered).await {
@@ -41,35 +40,39 @@ pub(super) async fn run(
 }
 
 impl Stream {
-    fn publish(&self, batch: &mut Batch, proposals: Vec<Proposal>) -> Result<Pending> {
+    fn publish(&self, batch: &mut Batch, proposals: Proposals) -> Result<Pending> {
         let began = Instant::now();
-        let (mut proposals, mut pending, mut value) =
-            (&proposals[..], Pending::default(), Vec::new());
+        let (mut next, mut pending, mut value) = (0, Pending::default(), Vec::new());
         for run in &mut batch.runs {
-            let (partition, onwards) = (run.lease.partition, proposals);
+            let (partition, first) = (run.lease.partition, next);
             for record in &run.records {
-                let own = match record.fate {
-                    Fate::Asked(count) => proposals.split_off(..count),
-                    _ => None,
-                };
+                let own = next;
+                if let Fate::Asked(count) = record.fate {
+                    next += count;
+                }
                 if run.lease.has_ended() {
                     continue;
                 }
-                match (&record.fate, own) {
-                    (_, Some(own)) => own.iter().try_for_each(|proposal| {
-                        self.propose(partition, record, proposal, &mut value, &mut pending)
-                    })?,
-                    (Fate::Rejected(reason, error), _) => {
+                match &record.fate {
+                    Fate::Asked(_) => {
+                        for place in own..next {
+                            let asset = proposals.drafts.finish(place, &mut value)?;
+                            self.propose(partition, record, asset, &value, &mut pending)?;
+                        }
+                    }
+                    Fate::Rejected(reason, error) => {
                         self.reject(partition, record, *reason, error, &mut pending)?
                     }
-                    (Fate::PassedOver, _) => {}
-                    (Fate::Undecoded | Fate::Asked(_), None) => {
+                    Fate::PassedOver => {}
+                    Fate::Undecoded => {
                         unreachable!("no offset may pass unfinished work")
                     }
                 }
             }
-            let own = &onwards[..onwards.len() - proposals.len()];
-            self.fold(&run.lease, own, &mut run.changes, &mut pending)?;
+            if self.node.config.incidents.is_some() {
+                let own = &proposals.whole[first..next];
+                self.fold(&run.lease, own, &mut run.changes, &mut pending)?;
+            }
         }
         Stage::Publish.finished(batch.len(), began);
         Ok(pending)
@@ -79,17 +82,14 @@ impl Stream {
         &self,
         partition: i32,
         record: &Record,
-        proposal: &Proposal,
-        value: &mut Vec<u8>,
+        asset: Option<&Asset>,
+        value: &[u8],
         pending: &mut Pending,
     ) -> Result<()> {
-        value.clear();
-        match self.node.config.kafka.output {
-            Encoding::Json => proposal.write_json(&mut *value)?,
-            Encoding::Protobuf => value.extend(protobuf::proposal(proposal).encode_to_vec()),
-        }
-        let asset = proposal.event.asset.as_ref().map(|asset| asset.as_bytes());
-        let key = record.key.as_deref().or(asset);
+        let key = record
+            .key
+            .as_deref()
+            .or(asset.map(|asset| asset.as_bytes()));
         if key.map_or(0, <[u8]>::len) + value.len() > MESSAGE_BYTES {
             let error = format!("the proposal would be larger than {MESSAGE_BYTES} bytes");
             return self.reject(partition, record, Rejection::TooLarge, &error, pending);
