@@ -8,6 +8,7 @@ mod http;
 mod kafka;
 mod messages;
 mod project;
+mod registry;
 mod server;
 
 use std::process::Command;
@@ -17,6 +18,7 @@ pub use broker::Broker;
 pub use kafka::{Kafka, Record};
 pub use messages::*;
 pub use project::{PUMPS, Project, Ran, data};
+pub use registry::Registry;
 pub use server::Server;
 
 /// Long enough for a slow, busy machine. Only a failing test waits it out.

@@ -80,8 +80,15 @@ pub enum Command {
     /// List, relearn or roll back the model of similarity
     #[command(subcommand)]
     Model(Model),
-    /// Write the active cases, one JSON object a line
+    /// Show how sample events or the live topic would be read; changes nothing
+    Preview(crate::preview::Args),
+    /// List, replay or discard the records that could not be read
+    #[command(subcommand)]
+    DeadLetters(crate::dead_letters::Command),
+    /// Write the active cases, one a line, as JSON or CSV
     Export {
+        #[arg(long, default_value = "jsonl", value_parser = ["jsonl", "json", "csv"])]
+        format: String,
         /// Add the archived cases, without which a copy learns another model
         #[arg(long)]
         archived: bool,

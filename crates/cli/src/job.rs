@@ -81,10 +81,10 @@ pub async fn evaluate(target: &Target, args: Evaluate) -> Result<()> {
     .await
 }
 
-pub async fn export(target: &Target, archived: bool) -> Result<()> {
+pub async fn export(target: &Target, archived: bool, csv: bool) -> Result<()> {
     run(
         target,
-        Kind::Export(pb::ExportJob { archived }),
+        Kind::Export(pb::ExportJob { archived, csv }),
         None,
         &mut io::stdout(),
     )

@@ -8,12 +8,14 @@ mod client;
 mod complaint;
 mod compose;
 mod connection;
+mod dead_letters;
 mod demo;
 mod feedback;
 mod help;
 mod init;
 mod job;
 mod maintain;
+mod preview;
 mod setup;
 mod table;
 
@@ -56,6 +58,7 @@ async fn run(Args { target, command }: Args) -> Result<()> {
         Command::Demo(_)
             | Command::Init(_)
             | Command::Check
+            | Command::Preview(_)
             | Command::Serve(_)
             | Command::Restore(_)
     );
@@ -96,7 +99,11 @@ async fn run(Args { target, command }: Args) -> Result<()> {
         Command::Import(args) => job::import(&target, args).await,
         Command::Solve(args) => job::solve(&target, args).await,
         Command::Evaluate(args) => job::evaluate(&target, args).await,
-        Command::Export { archived } => job::export(&target, archived).await,
+        Command::Export { format, archived } => {
+            job::export(&target, archived, format == "csv").await
+        }
+        Command::Preview(args) => preview::run(path, args),
+        Command::DeadLetters(command) => dead_letters::run(&target, command).await,
         Command::Maintain { dry_run, list } => maintain::run(&target, dry_run, list).await,
         Command::Case(command) => cases::run(&target, command).await,
         Command::History { evaluator } => audit::history(&target, evaluator).await,

@@ -132,6 +132,16 @@ impl Datum {
         }
     }
 
+    pub fn size(&self) -> usize {
+        1 + match self {
+            Self::Text(text) => text.len(),
+            Self::List(items) => items.iter().map(Self::size).sum(),
+            _ => (self.members().iter())
+                .map(|(name, value)| name.len() + value.size())
+                .sum(),
+        }
+    }
+
     pub fn to_json(&self) -> String {
         serde_json::to_string(self).unwrap_or_default()
     }

@@ -7,7 +7,7 @@ use std::str::FromStr;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use crate::table::workbook;
+use crate::table::{parquet, workbook};
 use crate::{EventFormat, FileError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,7 +67,7 @@ pub(crate) struct Source<'a> {
     reader: BufReader<Box<dyn Read + 'a>>,
     line: u64,
     after_return: bool,
-    /// The text was made from a workbook.
+    /// The text was made from a workbook or Parquet.
     pub is_grid: bool,
     pub note: Option<String>,
 }
@@ -87,8 +87,20 @@ impl<'a> Source<'a> {
             .by_ref()
             .take(workbook::SIGNATURE.len() as u64)
             .read_to_end(&mut start)?;
-        let is_workbook = start == workbook::SIGNATURE;
+        // A live pipe may have no more to give yet.
+        if parquet::SIGNATURE.starts_with(&start) {
+            let rest = parquet::SIGNATURE.len() - start.len();
+            bytes.by_ref().take(rest as u64).read_to_end(&mut start)?;
+        }
+        let (is_workbook, is_parquet) = (start == workbook::SIGNATURE, start == parquet::SIGNATURE);
         let bytes = Cursor::new(start).chain(bytes);
+        if is_parquet {
+            let source = Self {
+                is_grid: true,
+                ..Self::new(parquet::read(bytes)?)
+            };
+            return Ok((source, Format::Csv));
+        }
         if is_workbook {
             let sheet = workbook::read(bytes, sheet, is_wanted)?;
             let source = Self {

@@ -6,6 +6,7 @@
 mod access;
 pub mod config;
 mod error;
+mod feeds;
 mod grpc;
 mod http;
 mod jobs;
@@ -21,5 +22,6 @@ mod stream;
 mod work;
 
 pub use error::Error;
+pub use feeds::Sample;
 pub use http::openapi;
 pub use serve::Service;

@@ -49,6 +49,10 @@ fn a_syntax_error_names_its_line_but_no_secret() {
     let fault = Project::new("[kafka.properties]\nsasl.password = hunter2\n").fails(&["check"]);
     assert_has(&fault, "line 3");
     assert!(!fault.contains("hunter2"));
+    assert_has(
+        &Project::new("store\u{a0}= \"here\"").fails(&["check"]),
+        "no-break spaces",
+    );
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod data;
 mod disk;
 mod faults;
 mod feedback;
+mod feeds;
 mod formats;
 mod http;
 mod insight;

@@ -13,6 +13,8 @@ pub enum DecodeError {
     TooLarge { bytes: usize, limit: usize },
     #[error("the record holds more than {0} events")]
     TooMany(usize),
+    #[error("the record's events share values that would come to more than {0} bytes")]
+    SharedTooMuch(usize),
     #[error("{0}")]
     Schema(String),
 }
@@ -32,7 +34,9 @@ impl DecodeError {
         match self {
             Self::Malformed(_) => Rejection::Malformed,
             Self::NotAnObject => Rejection::NotAnObject,
-            Self::TooLarge { .. } | Self::TooMany(_) => Rejection::TooLarge,
+            Self::TooLarge { .. } | Self::TooMany(_) | Self::SharedTooMuch(_) => {
+                Rejection::TooLarge
+            }
             Self::Schema(_) => Rejection::UnknownSchema,
         }
     }

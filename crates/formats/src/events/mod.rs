@@ -12,6 +12,7 @@ mod feed;
 mod mapping;
 mod message;
 mod opcua;
+mod picked;
 mod place;
 mod record;
 mod telegraf;
@@ -132,9 +133,7 @@ impl Decoder {
         };
         match direct {
             // What is no object may yet be an array of them.
-            None | Some(Err(DecodeError::NotAnObject)) => {
-                self.inspect(self.mapping.feed.format, message, events, &mut |_| {})
-            }
+            None | Some(Err(DecodeError::NotAnObject)) => self.mapped_events(message, events),
             Some(event) => {
                 let mut event = event?;
                 event.asset = event.asset.or_else(|| message::asset(message.key?));
@@ -145,15 +144,12 @@ impl Decoder {
         }
     }
 
-    /// Like [`Self::events`] in any format, and tells `ignore` each name that meant nothing.
-    pub fn inspect(
+    fn mapped_events(
         &self,
-        format: EventFormat,
         message: &Message,
         events: &mut Vec<Event>,
-        ignore: &mut dyn FnMut(&str),
     ) -> Result<(), MessageError> {
-        self.pick(format, message, ignore, &mut |picked| {
+        self.pick(self.format(), message, &mut |_| {}, &mut |picked| {
             let mut builder = self.event();
             picked.values(|column, raw| match raw {
                 Some(raw) => _ = builder.put(column, raw),

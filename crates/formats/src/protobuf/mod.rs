@@ -2,6 +2,7 @@
 
 mod adapted;
 mod assets;
+mod feeds;
 mod focus;
 mod insight;
 mod read;

@@ -26,10 +26,6 @@ pub fn proposal(proposal: &Proposal) -> pb::Proposal {
         confidence: candidate.confidence,
         interval: candidate.interval.map(Vec::from).unwrap_or_default(),
     });
-    let gaps = event.gaps.iter().map(|gap| pb::Gap {
-        attribute: gap.attribute.to_string(),
-        reason: <&str>::from(gap.reason).into(),
-    });
     pb::Proposal {
         id: Id::Proposal(proposal.id).to_string(),
         r#ref: proposal.reference.clone(),
@@ -45,7 +41,7 @@ pub fn proposal(proposal: &Proposal) -> pb::Proposal {
         cases: cite(&answer.cases),
         reasons: explain(&answer.reasons),
         warnings: cite(&answer.warnings),
-        gaps: gaps.collect(),
+        gaps: gaps(event),
         expected: answer.expected.iter().map(ToString::to_string).collect(),
         ask: answer
             .ask
@@ -256,7 +252,15 @@ pub(super) fn outcome(outcome: Option<Outcome>) -> pb::Outcome {
     }
 }
 
-fn problem(schema: &Schema, problem: &Problem) -> Struct {
+pub(super) fn gaps(event: &precedent_core::Event) -> Vec<pb::Gap> {
+    let gaps = event.gaps.iter().map(|gap| pb::Gap {
+        attribute: gap.attribute.to_string(),
+        reason: <&str>::from(gap.reason).into(),
+    });
+    gaps.collect()
+}
+
+pub(super) fn problem(schema: &Schema, problem: &Problem) -> Struct {
     object(
         schema
             .attributes()

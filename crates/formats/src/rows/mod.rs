@@ -89,6 +89,9 @@ fn open<'a>(
     format: Option<Format>,
     want: Want,
 ) -> Result<Opened<'a>, FileError> {
+    // No first byte tells these formats from a table.
+    let configured = Some(decoder.format()).filter(|of| want == Want::Problems && !of.is_json());
+    let format = format.or(configured.map(Format::Events));
     if let Some(Format::Events(format)) = format
         && format.is_binary()
     {
@@ -222,7 +225,11 @@ impl Rows<'_> {
                     let time = time.as_deref().filter(|_| column.role == Some(Role::Time));
                     draft.put(column, Raw::Text(time.unwrap_or(cell)));
                 }
-                Ok(Some((record.line, draft.finish(None)?, Copies::ONE)))
+                let (row, copies) = match &table.case_columns {
+                    Some(own) => object::finish_case(draft, record.line, &own.to_json(&record))?,
+                    None => (draft.finish(None)?, Copies::ONE),
+                };
+                Ok(Some((record.line, row, copies)))
             }
         }
     }

@@ -119,6 +119,13 @@ fn values(
     })
 }
 
+/// Finishes a row of an exported table, given the members of its case as JSON.
+pub fn finish_case(mut draft: Draft, line: u64, members: &str) -> Result<(Row, Copies), FileError> {
+    let read = json::object(members.as_bytes(), |parser| case(&mut draft, parser));
+    let (copies, earlier) = read.map_err(|error| FileError::Record { line, error })?;
+    Ok((draft.finish(earlier)?, copies))
+}
+
 fn case(
     draft: &mut Draft,
     parser: &mut Jiter,

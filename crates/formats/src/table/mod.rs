@@ -1,6 +1,9 @@
 //! Delimited tables as people save them.
 
+pub mod export;
+mod grid;
 mod header;
+pub mod parquet;
 mod record;
 mod survey;
 pub mod workbook;
@@ -11,6 +14,7 @@ use std::ops::Range;
 
 use precedent_core::Label;
 
+use self::export::CaseColumns;
 pub use self::record::Record;
 use self::record::Records;
 use crate::error::counted;
@@ -29,10 +33,12 @@ enum TimeColumn {
 pub struct Table<'a> {
     records: Records<'a>,
     delimiter: u8,
-    /// The cells come from a workbook, so a short or long row has none out of place.
+    /// The cells come from a workbook or Parquet, so a short or long row has none out of place.
     is_grid: bool,
     pub header_line: u64,
     pub names: Vec<Label>,
+    /// Set if `export` wrote the table. These columns then have no names.
+    pub case_columns: Option<CaseColumns>,
     /// Records that were read early, to learn about the table.
     ahead: VecDeque<Record>,
     time: Option<TimeColumn>,
@@ -54,6 +60,12 @@ impl<'a> Table<'a> {
             records.read()?;
         }
         let header = records.read()?.ok_or(FileError::Empty)?;
+        let case_columns = CaseColumns::find(&header);
+        let name = |(index, cell)| match &case_columns {
+            Some(columns) if columns.has(index) => Label::new(""),
+            Some(_) => text::name(&String::from_iter(export::unguard(cell))),
+            None => text::name(cell),
+        };
         let mut table = Self {
             records,
             delimiter: layout.delimiter,
@@ -62,8 +74,10 @@ impl<'a> Table<'a> {
             names: header
                 .cells()
                 .take(header.width())
-                .map(text::name)
+                .enumerate()
+                .map(name)
                 .collect(),
+            case_columns,
             ahead: VecDeque::new(),
             time: None,
             notes: Vec::from_iter(note),
@@ -100,7 +114,10 @@ impl<'a> Table<'a> {
                 expected: self.names.len(),
             });
         }
-        Ok(Some(record))
+        Ok(Some(match self.case_columns {
+            Some(_) => record.unguarded(),
+            None => record,
+        }))
     }
 
     /// The columns that the time is read from, once [`survey`](Self::survey) was given one.

@@ -46,6 +46,20 @@ impl Record {
             .map_or(0, |last| last + 1)
     }
 
+    pub(super) fn unguarded(&self) -> Self {
+        let (mut text, mut ends) = (String::new(), Vec::new());
+        for cell in self.cells() {
+            text.extend(super::export::unguard(cell));
+            ends.push(text.len());
+            text.push(',');
+        }
+        Self {
+            text,
+            ends,
+            ..*self
+        }
+    }
+
     /// Roughly the memory that the record takes.
     pub fn size(&self) -> usize {
         size_of::<Self>() + self.text.len() + size_of_val(&*self.ends)

@@ -7,10 +7,10 @@ use std::io::{self, Cursor, Read};
 use calamine::{DataRef, DataType, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
 use zip::ZipArchive;
 
+use super::grid::{write_number, write_text};
 use super::header::PREAMBLE;
 use crate::FileError;
 use crate::error::{excerpt, list};
-use crate::scalar::number::mark_shown;
 use crate::scalar::text;
 
 /// How every zip archive, and so every workbook, begins.
@@ -138,36 +138,25 @@ fn check_unpacked_size(packed: &[u8]) -> Result<(), FileError> {
 
 fn write_cell(out: &mut String, value: &DataRef) -> std::fmt::Result {
     match value {
-        DataRef::Empty => Ok(()),
-        DataRef::Int(number) => write!(out, "{number}"),
+        DataRef::Empty => {}
+        DataRef::Int(number) => write!(out, "{number}")?,
         DataRef::Float(number) => write_number(out, *number),
-        DataRef::Bool(flag) => write!(out, "{flag}"),
-        DataRef::Error(error) => write!(out, "{error}"),
-        DataRef::DateTime(time) => write_time(out, time),
+        DataRef::Bool(flag) => write!(out, "{flag}")?,
+        DataRef::Error(error) => write!(out, "{error}")?,
+        DataRef::DateTime(time) => write_time(out, time)?,
         DataRef::SharedString(text) => write_text(out, text),
         DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => {
             write_text(out, text)
         }
     }
-}
-
-/// A fourth decimal keeps 1.234 from ever being taken for 1234.
-fn write_number(out: &mut String, number: f64) -> std::fmt::Result {
-    let numeral = number.to_string();
-    let could_be_grouped = numeral.contains('.') && mark_shown(&numeral).is_none();
-    write!(out, "{numeral}{}", if could_be_grouped { "0" } else { "" })
-}
-
-/// A line separator stands in for a line feed, which would put later rows on the wrong line.
-fn write_text(out: &mut String, text: &str) -> std::fmt::Result {
-    let one_line = text.replace('\r', "").replace('\n', "\u{2028}");
-    write!(out, "\"{}\"", one_line.replace('"', "\"\""))
+    Ok(())
 }
 
 fn write_time(out: &mut String, time: &ExcelDateTime) -> std::fmt::Result {
     let days = time.as_f64();
     if time.is_duration() || !(0.0..3e6).contains(&days) {
-        return write_number(out, days);
+        write_number(out, days);
+        return Ok(());
     }
     let (year, month, day, hour, minute, second, milli) = time.to_ymd_hms_milli();
     if days >= 1.0 {

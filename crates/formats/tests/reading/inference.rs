@@ -70,7 +70,7 @@ fn columns_that_describe_no_problem_are_left_out_with_the_reason() {
         &verdict("ts", |row| (1_772_366_400 + 9 * row).to_string()),
         &["times"],
     );
-    assert_mentions(&verdict("c", |row| format!("{row:064x}g")), &["an id"]);
+    assert_mentions(&verdict("c", |row| format!("g{row:064x}")), &["an id"]);
     assert_mentions(&verdict("c", |row| format!("{row}.5 °C")), &["units"]);
     assert_mentions(&verdict("c", cycle(&["", "NA"])), &["empty"]);
 }

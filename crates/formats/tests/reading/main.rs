@@ -1,17 +1,52 @@
 //! Reading events and files through the public interface.
 
 mod events;
+mod feeds;
 mod inference;
 mod json_files;
 mod lists;
+mod parquet;
 mod properties;
 mod tables;
 mod workbooks;
 
+use std::alloc::System;
 use std::sync::Arc;
 
+use cap::Cap;
 use precedent_core::{Attribute, Field, FieldKind, Kind, Row, Schema, WindowSpec};
 use precedent_formats::{Decoder, FileError, Input, Want, read_rows};
+
+/// A reader that believed a declared length would pass this, which ends the tests.
+#[global_allocator]
+static MEMORY: Cap<System> = Cap::new(System, 1 << 30);
+
+fn fixture(path: &str) -> Vec<u8> {
+    std::fs::read(format!(
+        "{}/../../tests/fixtures/{path}",
+        env!("CARGO_MANIFEST_DIR")
+    ))
+    .unwrap()
+}
+
+/// Four copies for each byte: with a huge varint of 32 or 64 bits in its place, or written over it
+/// and those that follow.
+fn with_huge_lengths(bytes: &[u8]) -> impl Iterator<Item = Vec<u8>> {
+    const HUGE: [&[u8]; 2] = [b"\xfe\xff\xff\xff\x0f", b"\xfe\xff\xff\xff\xff\xff\x0f"];
+    let edits = HUGE
+        .into_iter()
+        .flat_map(|huge| [(huge, 1), (huge, huge.len())]);
+    (0..bytes.len()).flat_map(move |at| {
+        edits.clone().map(move |(huge, removed)| {
+            [
+                &bytes[..at],
+                huge,
+                bytes.get(at + removed..).unwrap_or_default(),
+            ]
+            .concat()
+        })
+    })
+}
 
 fn decoder_with(input: &Input) -> Decoder {
     let levels = ["low", "medium", "high"].map(Into::into).to_vec();

@@ -74,7 +74,19 @@ impl Config {
                 // The parser's own report quotes the line, which may hold a secret.
                 let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start)];
                 let line = before.iter().filter(|&&byte| byte == b'\n').count() + 1;
-                faults.add(&format!("line {line}"), error.message());
+                let is_typeset = |c| matches!(c, '\u{a0}' | '‘' | '’' | '“' | '”');
+                let hint = match text
+                    .lines()
+                    .nth(line - 1)
+                    .and_then(|text| text.find(is_typeset))
+                {
+                    Some(_) => "; retype the no-break spaces or curly quotes on this line",
+                    None => "",
+                };
+                faults.add(
+                    &format!("line {line}"),
+                    format!("{}{hint}", error.message()),
+                );
                 return Err(faults);
             }
         };

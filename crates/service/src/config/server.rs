@@ -8,6 +8,7 @@ use std::{fmt, fs};
 use serde::Deserialize;
 
 use super::{Config, Faults};
+use crate::Error;
 use crate::access::{Role, Tls};
 
 const SHORTEST_SECRET: usize = 16;
@@ -85,6 +86,28 @@ impl<'de> Deserialize<'de> for Secret {
 }
 
 impl Config {
+    /// For a command that needs the brokers, which most do not.
+    pub fn with_kafka_secrets(&self) -> Result<Self, Error> {
+        let (mut config, mut faults) = (self.clone(), Faults::default());
+        config.read_kafka_secrets(&mut faults);
+        match faults.0.is_empty() {
+            true => Ok(config),
+            false => Err(Error::BadInput(faults.to_string())),
+        }
+    }
+
+    fn read_kafka_secrets(&mut self, faults: &mut Faults) {
+        for (property, path) in self.kafka.secret_files.iter() {
+            let secret = Secret::read(&self.folder.join(path));
+            match secret.and_then(|secret| {
+                crate::kafka::check_property(property, &secret.0).map(|()| secret)
+            }) {
+                Ok(secret) => self.kafka.properties.set(property, secret.0),
+                Err(message) => faults.add(&format!("kafka.secret_files.{property}"), message),
+            }
+        }
+    }
+
     /// Whether every caller must show a token or a certificate.
     pub(crate) fn authenticates(&self) -> bool {
         let tls = self.server.tls.as_ref();
@@ -119,15 +142,7 @@ impl Config {
                 "has the secret of another token; give each its own",
             );
         }
-        for (property, path) in self.kafka.secret_files.iter() {
-            let secret = Secret::read(&self.folder.join(path));
-            match secret.and_then(|secret| {
-                crate::kafka::check_property(property, &secret.0).map(|()| secret)
-            }) {
-                Ok(secret) => self.kafka.properties.set(property, secret.0),
-                Err(message) => faults.add(&format!("kafka.secret_files.{property}"), message),
-            }
-        }
+        self.read_kafka_secrets(faults);
         match self
             .server
             .tls

@@ -2,6 +2,7 @@
 
 mod audit;
 mod cases;
+mod feeds;
 mod files;
 mod incidents;
 mod insight;
@@ -17,6 +18,7 @@ use futures::{Stream, StreamExt};
 use precedent_proto as pb;
 use precedent_proto::audit_service_server::AuditServiceServer;
 use precedent_proto::case_service_server::CaseServiceServer;
+use precedent_proto::feed_service_server::FeedServiceServer;
 use precedent_proto::file_service_server::FileServiceServer;
 use precedent_proto::incident_service_server::IncidentServiceServer;
 use precedent_proto::insight_service_server::InsightServiceServer;
@@ -104,6 +106,7 @@ pub(crate) async fn routes(node: Arc<Node>, stop: CancellationToken) -> Routes {
         AuditServiceServer::<Api>::NAME,
         IncidentServiceServer::<Api>::NAME,
         InsightServiceServer::<Api>::NAME,
+        FeedServiceServer::<Api>::NAME,
         FileServiceServer::<Api>::NAME,
     ] {
         reporter
@@ -133,5 +136,6 @@ pub(crate) async fn routes(node: Arc<Node>, stop: CancellationToken) -> Routes {
         .add_service(AuditServiceServer::new(api.clone()))
         .add_service(IncidentServiceServer::new(api.clone()))
         .add_service(InsightServiceServer::new(api.clone()))
+        .add_service(FeedServiceServer::new(api.clone()))
         .add_service(FileServiceServer::new(api))
 }

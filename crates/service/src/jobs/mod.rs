@@ -55,7 +55,7 @@ pub(crate) fn run(
         Kind::Import(options) => running.import(input, options),
         Kind::Solve(options) => running.solve(input, options),
         Kind::Evaluate(options) => running.evaluate(input, options),
-        Kind::Export(options) => running.export(options.archived),
+        Kind::Export(options) => running.export(options),
         Kind::WorkOrders(options) => running.report_orders(input, options),
         Kind::Backup(_) => running.backup(),
     };
@@ -163,16 +163,23 @@ impl Job<'_> {
         Ok(writeln!(self.console, "{}", text.trim_end())?)
     }
 
-    fn export(&mut self, archived: bool) -> Result<()> {
+    fn export(&mut self, pb::ExportJob { archived, csv }: pb::ExportJob) -> Result<()> {
         let snapshot = &self.node.view().snapshot;
         let total = snapshot.active_count() + usize::from(archived) * snapshot.archived_count();
         let cases = snapshot.cases().filter(|case| {
             case.is_active()
                 || archived && matches!(case.state, precedent_core::State::Archived { .. })
         });
+        if csv {
+            output::write_csv_header(snapshot.schema(), &mut *self.console)?;
+        }
         for (done, case) in cases.enumerate() {
-            output::write_case(snapshot.schema(), case, &mut *self.console)?;
-            writeln!(self.console)?;
+            if csv {
+                output::write_csv_case(snapshot.schema(), case, &mut *self.console)?;
+            } else {
+                output::write_case(snapshot.schema(), case, &mut *self.console)?;
+                writeln!(self.console)?;
+            }
             if done % PROGRESS_EVERY == 0 {
                 self.console.progress("exporting", done, total);
             }

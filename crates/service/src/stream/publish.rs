@@ -145,9 +145,15 @@ impl Stream {
             ("precedent.partition", &partition.to_string()),
             ("precedent.offset", &record.offset.to_string()),
         ];
+        let timestamp = record.timestamp.map(|time| time.to_string());
         let mut headers = kept.cloned().unwrap_or_default();
         for (key, value) in notes
             .into_iter()
+            .chain(
+                timestamp
+                    .as_deref()
+                    .map(|time| ("precedent.timestamp", time)),
+            )
             .chain(cut.then_some(("precedent.truncated", "true")))
         {
             headers = headers.insert(Header {

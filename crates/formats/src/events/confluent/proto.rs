@@ -12,11 +12,13 @@ use crate::DecodeError;
 const ROOT: &str = "registered-schema.proto";
 
 /// Files that schemas import without a reference, because the registry has them built in.
-const BUILT_IN: [(&str, &str); 4] = [
+const BUILT_IN: [(&str, &str); 5] = [
     (
         "confluent/meta.proto",
         r#"syntax = "proto3"; package confluent; import "google/protobuf/descriptor.proto";
-        message Meta { string doc = 1; map<string, string> params = 2; repeated string tags = 3; }
+        message Meta { string doc = 1; map<string, string> params = 2; repeated string tags = 3;
+          repeated Rule rules = 4; }
+        message Rule { string name = 1; string doc = 2; string expr = 3; string sql = 4; }
         extend google.protobuf.FileOptions { Meta file_meta = 1088; }
         extend google.protobuf.MessageOptions { Meta message_meta = 1088; }
         extend google.protobuf.FieldOptions { Meta field_meta = 1088; }
@@ -27,6 +29,10 @@ const BUILT_IN: [(&str, &str); 4] = [
         "confluent/type/decimal.proto",
         r#"syntax = "proto3"; package confluent.type;
         message Decimal { bytes value = 1; uint32 precision = 2; int32 scale = 3; }"#,
+    ),
+    (
+        "confluent/types/decimal.proto",
+        r#"syntax = "proto3"; import public "confluent/type/decimal.proto";"#,
     ),
     (
         "google/type/date.proto",
