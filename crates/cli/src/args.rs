@@ -150,6 +150,9 @@ pub struct Init {
     /// The columns to propose, such as a diagnosis and a remedy
     #[arg(long, required = true, value_delimiter = ',', value_name = "COL")]
     pub solution: Vec<String>,
+    /// FILE has readings only, and the solution will come from `import --work-orders`
+    #[arg(long)]
+    pub unlabelled: bool,
     /// The column that names the machine
     #[arg(long, value_name = "COL")]
     pub asset: Option<String>,

@@ -18,6 +18,7 @@ init log.xlsx --solution fault,remedy --asset pump --time logged --window 20
 check
 check -c /etc/precedent/precedent.toml
 import history.csv
+import historian.csv --work-orders cmms-export.csv
 import - --format csv --skip-bad-rows < history.csv
 solve events.csv > proposals.jsonl
 solve event.json --explain
@@ -37,6 +38,8 @@ compose REF --interactive
 compose REF --answer isolated=yes
 feedback REF --confirm --worked
 feedback REF --correct fault=misalignment --note 'Coupling was loose'
+feedback --asset pump-7 --from 2026-03-01T04:00Z --to 2026-03-01T12:00Z --correct fault=BRG
+feedback --work-orders cmms-export.csv --evaluator cmms
 feedback REF --reject --server https://precedent.example:50051
 history --evaluator cmms
 retract --feedback WO-1041 --evaluator cmms

@@ -18,6 +18,7 @@ pub fn run(path: &Path, args: Init) -> Result<()> {
     let file = File::open(&args.file).with_context(|| format!("cannot open {name}"))?;
     let options = InferOptions {
         solution: args.solution,
+        unlabelled: args.unlabelled,
         asset: args.asset,
         time: args.time,
         ignore: args.ignore,
@@ -38,6 +39,10 @@ pub fn run(path: &Path, args: Init) -> Result<()> {
     ensure!(
         args.window.is_none() || inferred.input.asset.is_some(),
         "a window follows one asset's readings; name the column with --asset"
+    );
+    ensure!(
+        !args.unlabelled || inferred.input.asset.is_some() && inferred.input.time.is_some(),
+        "work orders are matched by asset and time; name those columns with --asset and --time"
     );
 
     let stem = || Template::name_from(&args.file.file_stem().unwrap_or_default().to_string_lossy());
@@ -62,6 +67,11 @@ pub fn run(path: &Path, args: Init) -> Result<()> {
         "wrote {} with {attributes} attributes, from {rows} rows",
         path.display()
     );
-    eprintln!("next: precedent import {name}");
+    let orders = if args.unlabelled {
+        " --work-orders EXPORT"
+    } else {
+        ""
+    };
+    eprintln!("next: precedent import {name}{orders}");
     Ok(())
 }

@@ -90,7 +90,9 @@ fn panel_queries() -> BTreeSet<String> {
 #[ignore = "needs Prometheus"]
 fn every_panel_has_data_and_every_rule_has_its_metrics() {
     let project = Project::empty();
-    let demo = project.command(&["demo", "--listen-http", "127.0.0.1:0"]);
+    let mut demo = project.command(&["demo", "--listen-http", "127.0.0.1:0"]);
+    // It is killed, and so does not tidy up.
+    demo.env("TMPDIR", project.path(""));
     let demo = Process::start(&project, demo, "Console");
     let config = fs::read_to_string(format!("{DEPLOY}/compose/prometheus.yml")).unwrap();
     let config = config

@@ -36,6 +36,8 @@ async fn window_of(server: &Server, reference: &str) -> Vec<prost_types::Value> 
 async fn each_asset_keeps_its_own_window_across_a_kill() {
     let kafka = Kafka::any();
     let mut project = Project::new(&format!("{PUMPS}{WINDOWED}"));
+    // So that the proposals are read in the order of their events.
+    project.set("kafka__partitions", 1);
     let events = kafka.connect(&mut project, 1);
     let send = |asset, temperatures: &[f64]| {
         kafka.produce_json(

@@ -6,6 +6,7 @@ mod profile;
 mod scan;
 
 use std::io::Read;
+use std::iter::{once, repeat};
 
 use precedent_core::limits::{ATTRIBUTES, NAME_BYTES, SOLUTION_FIELDS};
 use precedent_core::{Attribute, Field, FieldKind, Kind, Label};
@@ -20,6 +21,8 @@ use crate::{FileError, Format, Input};
 #[derive(Clone, Debug, Default)]
 pub struct InferOptions {
     pub solution: Vec<String>,
+    /// The file lacks the solution, which is to come from work orders: a code, and then text.
+    pub unlabelled: bool,
     /// Takes the place of `input.asset`.
     pub asset: Option<String>,
     /// Takes the place of `input.time`.
@@ -70,7 +73,11 @@ impl Named {
         let names = |names: &[String]| names.iter().map(|name| text::name(name)).collect();
         let input = &options.input;
         let named = Self {
-            solution: names(&options.solution),
+            solution: names(if options.unlabelled {
+                &[]
+            } else {
+                &options.solution
+            }),
             asset: options
                 .asset
                 .as_deref()
@@ -84,10 +91,10 @@ impl Named {
             outcome: input.outcome.as_deref().map(text::name),
             ignore: names(&options.ignore),
         };
-        if named.solution.is_empty() {
+        if options.solution.is_empty() {
             return Err(FileError::NoSolution);
         }
-        at_most(SOLUTION_FIELDS, named.solution.len(), "solution columns")?;
+        at_most(SOLUTION_FIELDS, options.solution.len(), "solution columns")?;
         let is_repeated = |name: &&Label| named.all().filter(|other| other == name).count() > 1;
         if let Some(name) = named.all().find(is_repeated) {
             return Err(FileError::NamedTwice(name.to_string()));
@@ -185,6 +192,14 @@ pub fn infer(
     inferred
         .fields
         .sort_by_key(|inferred| place(&inferred.field.name));
+    if options.unlabelled {
+        let kinds = once(FieldKind::Category).chain(repeat(FieldKind::Text));
+        let fields = (options.solution.iter().zip(kinds)).map(|(name, kind)| InferredField {
+            field: Field::new(name, kind),
+            summary: "from the work orders".into(),
+        });
+        inferred.fields = fields.collect();
+    }
     at_most(ATTRIBUTES, inferred.attributes.len(), "attributes")?;
     if inferred.attributes.is_empty() {
         let reasons = inferred

@@ -68,7 +68,9 @@ impl Job<'_> {
             "{learned} work orders learned, {known} already known, {unmatched} not used"
         )?;
         match (bad.len(), learned + known) {
-            (0, 0) => Err(Error::BadInput("no work order matches a proposal".into())),
+            (0, 0) if unmatched > 0 => {
+                Err(Error::BadInput("no work order matches a proposal".into()))
+            }
             (0, _) => Ok(()),
             (bad, _) => Err(Error::BadInput(format!("{bad} of the rows cannot be read"))),
         }

@@ -6,7 +6,7 @@ use precedent_store::Checkpoint;
 use rdkafka::Message;
 use rdkafka::producer::{FutureProducer, FutureRecord, Producer};
 
-use super::{Logged, Reader, Topics};
+use super::{Logged, MESSAGE_BYTES, Reader, Topics};
 use crate::config::Config;
 use crate::error::{Error, Result};
 
@@ -63,7 +63,14 @@ impl StatePartition {
     pub fn save(&self, checkpoint: &Checkpoint) -> Result<()> {
         self.producer.begin_transaction()?;
         for record in checkpoint.records() {
-            let (key, value) = record?;
+            let (key, mut value) = record?;
+            // The broker would refuse it at every try, and the partition would never move on.
+            if value.take_if(|value| value.len() > MESSAGE_BYTES).is_some() {
+                tracing::warn!(
+                    key,
+                    "too large to checkpoint, so it will not outlast this owner"
+                );
+            }
             let key = format!("{}{key}", self.prefix);
             let mut record = FutureRecord::to(&self.topic)
                 .partition(self.partition)

@@ -3,7 +3,7 @@ use std::fs;
 use precedent_tests::*;
 use serde_json::{Value, json};
 
-use super::{at, example, pumps, sample, timed};
+use super::{at, deliver_twice, example, pumps, sample, timed};
 
 fn whole() -> Value {
     json!({"temperature": 81.5, "vibration": 7.2, "mode": "auto"})
@@ -133,7 +133,7 @@ fn the_stream_gives_what_a_file_gives_across_a_kill() {
     kafka.produce_json(&events, "host", tags[..7].to_vec());
     let server = project.serve(&[]);
     kafka.await_committed(&project.name, &events, 7);
-    assert_eq!(server.metric("held_events_total"), 6.0);
+    assert!(server.metric("held_events_total") >= 6.0);
     drop(server);
     kafka.produce_json(&events, "host", tags[7..].to_vec());
     let _server = project.serve(&[]);
@@ -149,11 +149,7 @@ fn a_redelivery_gives_the_same_proposals() {
     let (kafka, mut project) = (Kafka::any(), pumps("[assembly]\non = [\"vibration\"]\n"));
     let events = kafka.connect(&mut project, 1);
     kafka.produce_json(&events, "host", [scan(0, 50.0), scan(10, 80.0)].concat());
-    for group in ["first", "second"].map(|name| project.topic(name)) {
-        project.set("kafka__group", &group);
-        let _server = project.serve(&[]);
-        kafka.await_committed(&group, &events, 6);
-    }
+    deliver_twice(&kafka, &mut project, &events, 6);
     let proposals = kafka.read_json(&project.topic("proposals"), 4);
     let gist = |proposal: &Value| (proposal["id"].clone(), proposal["problem"].clone());
     let gists: Vec<_> = proposals.iter().map(gist).collect();

@@ -83,6 +83,17 @@ fn a_historian_of_one_tag_a_row_joins_the_sample_export() {
 }
 
 #[test]
+fn init_needs_only_the_historian() {
+    let project = Project::empty();
+    project.write("historian.csv", historian());
+    project.write("orders.csv", ORDERS);
+    project.ok(&["init", "historian.csv", "--unlabelled", "--solution", "fault,remedy"]);
+    project.ok(&["import", "historian.csv", "--work-orders", "orders.csv"]);
+    let proposal = project.solve(&reading(82.1, 7.11));
+    assert_eq!(proposal["candidates"][0]["solution"]["fault"], "BRG");
+}
+
+#[test]
 fn a_join_that_fails_imports_nothing() {
     let project = Project::new(PUMPS);
     project.write("historian.csv", historian());

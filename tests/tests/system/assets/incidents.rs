@@ -5,7 +5,7 @@ use precedent_tests::*;
 use prost::Message;
 use serde_json::{Value, json};
 
-use super::{at, pumps, timed};
+use super::{at, deliver_twice, pumps, timed};
 
 const NORMAL: (f64, f64) = (52.0, 2.0);
 const WEAR: (f64, f64) = (82.0, 7.0);
@@ -73,12 +73,7 @@ fn a_redelivery_announces_nothing_twice() {
     project.set("kafka__output", "protobuf");
     let (events, topic) = (kafka.connect(&mut project, 1), project.topic("incidents"));
     kafka.produce_json(&events, "pump-7", [spell(WEAR, 0..9), spell(NORMAL, 9..12)].concat());
-    for group in ["first", "second"].map(|name| project.topic(name)) {
-        project.set("kafka__group", &group);
-        let server = project.serve(&[]);
-        kafka.await_committed(&group, &events, 12);
-        assert_eq!(listed(&server, json!({})).len(), 1);
-    }
+    deliver_twice(&kafka, &mut project, &events, 12);
     assert_eq!(kafka.length(&project.topic("proposals")), 24);
     assert_eq!(kafka.length(&topic), 2);
     let closed = pb::Incident::decode(&*kafka.read(&topic, 2)[1].value).unwrap();

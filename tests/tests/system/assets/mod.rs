@@ -17,6 +17,17 @@ fn pumps(more: &str) -> Project {
 
 const STILL: &str = "\n[maintenance]\nenabled = false\nrelearn = false\n";
 
+/// Serves a topic's `records` twice, the second time as if a crash had come before any checkpoint.
+fn deliver_twice(kafka: &Kafka, project: &mut Project, events: &str, records: i64) {
+    for group in ["first", "second"].map(|name| project.topic(name)) {
+        project.set("kafka__group", &group);
+        let server = project.serve(&[]);
+        kafka.await_committed(&group, events, records);
+        drop(server);
+        fs::remove_dir_all(project.store().join("recent")).unwrap();
+    }
+}
+
 /// A time on the day of the samples, whose event is at second 0.
 fn at(second: u32) -> String {
     let (hour, minute) = (12 + second / 3600, second / 60 % 60);
