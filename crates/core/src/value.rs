@@ -1,3 +1,4 @@
+use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
@@ -9,7 +10,7 @@ use unicase::UniCase;
 use crate::digest::bits;
 
 /// Text that keeps its spelling but compares without regard to letter case or outer spaces.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Eq)]
 pub struct Label(UniCase<CompactString>);
 
 impl Label {
@@ -17,8 +18,39 @@ impl Label {
         Self(UniCase::new(text.trim().into()))
     }
 
+    #[inline]
     pub fn as_str(&self) -> &str {
         &self.0
+    }
+}
+
+// Labels that are equal are nearly always spelled alike, which is quicker to see.
+impl PartialEq for Label {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.as_str() == other.as_str() || self.0 == other.0
+    }
+}
+
+impl Ord for Label {
+    #[inline]
+    fn cmp(&self, other: &Self) -> Ordering {
+        match self.as_str() == other.as_str() {
+            true => Ordering::Equal,
+            false => self.0.cmp(&other.0),
+        }
+    }
+}
+
+impl PartialOrd for Label {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Hash for Label {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.hash(state);
     }
 }
 

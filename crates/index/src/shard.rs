@@ -1,9 +1,11 @@
 //! An immutable batch of cases, and the removals that one snapshot has made from it.
 
+use std::hash::BuildHasher;
 use std::ops::Range;
 use std::sync::Arc;
 
 use fearless_simd::{Level, Simd, dispatch};
+use hashbrown::HashTable;
 
 use crate::Metric;
 use crate::cases::{Case, Rows};
@@ -21,8 +23,8 @@ struct Contents {
     rows: Rows,
     /// Ascending by key.
     partitions: Vec<Partition>,
-    /// Slots, ascending by id.
-    by_id: Vec<u32>,
+    /// Slots, found by the hash of their id.
+    by_id: HashTable<u32>,
 }
 
 struct Partition {
@@ -48,9 +50,11 @@ impl Shard {
             });
             rows.extend(cases);
         }
-        let mut by_id: Vec<(u64, u32)> = rows.ids().iter().copied().zip(0..len).collect();
-        radsort::sort_by_key(&mut by_id, |&(id, _)| id);
-        let by_id = by_id.iter().map(|&(_, slot)| slot).collect();
+        let mut by_id = HashTable::with_capacity(rows.len());
+        let hash_of = |&slot: &u32| hash(rows.ids()[slot as usize]);
+        for slot in 0..len {
+            by_id.insert_unique(hash_of(&slot), slot, hash_of);
+        }
         Self {
             removed: Tombstones::new(rows.len()),
             contents: Arc::new(Contents {
@@ -81,8 +85,8 @@ impl Shard {
 
     fn slot(&self, id: u64) -> Option<usize> {
         let Contents { rows, by_id, .. } = &*self.contents;
-        let at = by_id.binary_search_by_key(&id, |&slot| rows.ids()[slot as usize]);
-        at.ok().map(|at| by_id[at] as usize)
+        let slot = by_id.find(hash(id), |&slot| rows.ids()[slot as usize] == id)?;
+        Some(*slot as usize)
     }
 
     /// Whether both come from the same build, whatever has been removed from either.
@@ -138,4 +142,8 @@ impl Shard {
         let at = partitions.binary_search_by_key(&key, |partition| partition.key);
         at.ok().map(|at| &partitions[at])
     }
+}
+
+fn hash(id: u64) -> u64 {
+    foldhash::fast::FixedState::default().hash_one(id)
 }

@@ -1,6 +1,6 @@
 //! Reading records, and pausing when the stages are full.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -32,7 +32,7 @@ pub(super) struct Intake {
     consumer: Arc<GroupConsumer>,
     topic: String,
     /// For each partition, its lease and the offset that should come next.
-    reading: HashMap<i32, (Arc<Lease>, i64)>,
+    reading: BTreeMap<i32, (Arc<Lease>, i64)>,
     /// A pause outlasts a rebalance, so these are resumed whether or not they are still ours.
     paused: BTreeSet<i32>,
     checked_gap: Option<Instant>,
@@ -44,7 +44,7 @@ impl Intake {
         Ok(Self {
             consumer: stream.consumer.clone(),
             topic: stream.topics.problems.clone(),
-            reading: HashMap::new(),
+            reading: BTreeMap::new(),
             paused: BTreeSet::new(),
             checked_gap: None,
         })
