@@ -45,6 +45,8 @@ pub struct Project {
     pub environment: Vec<(String, String)>,
     /// A program, with its arguments, to run the binary under.
     pub wrapper: Vec<String>,
+    /// Whether the service prunes and relearns in the background, which changes answers at any time.
+    pub upkeep: bool,
     folder: TempDir,
 }
 
@@ -60,6 +62,7 @@ impl Project {
             name: format!("t{}", uuid::Uuid::new_v4().simple()),
             environment: Vec::new(),
             wrapper: Vec::new(),
+            upkeep: false,
             folder: tempfile::tempdir().unwrap(),
         }
     }
@@ -115,6 +118,7 @@ impl Project {
         let sibling = Self {
             name: self.name.clone(),
             environment: self.environment.clone(),
+            upkeep: self.upkeep,
             ..Self::empty()
         };
         fs::copy(self.path("precedent.toml"), sibling.path("precedent.toml")).unwrap();
@@ -222,6 +226,12 @@ impl Project {
 
     /// Starts the service on free ports, and waits until it listens.
     pub fn serve(&self, args: &[&str]) -> Server {
-        Server::start(self.command(&[&SERVE, args].concat()))
+        let mut command = self.command(&[&SERVE, args].concat());
+        if !self.upkeep {
+            command
+                .env("PRECEDENT__MAINTENANCE__ENABLED", "false")
+                .env("PRECEDENT__MAINTENANCE__RELEARN", "false");
+        }
+        Server::start(command)
     }
 }

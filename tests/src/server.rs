@@ -46,8 +46,13 @@ impl Server {
             log,
         };
         let listening = until("the service to listen", || {
-            assert!(!reader.is_finished(), "the service ended: {}", server.log());
-            server.logged("listening")
+            let (ended, listening) = (reader.is_finished(), server.logged("listening"));
+            assert!(
+                listening.is_some() || !ended,
+                "the service ended: {}",
+                server.log()
+            );
+            listening
         });
         server.grpc = listening["grpc"].as_str().unwrap().into();
         server.http = listening["http"].as_str().unwrap().into();

@@ -220,11 +220,15 @@ impl Proposals {
         if self.is_old(page, now) {
             return Ok(None);
         }
-        let end = self.end(now)?;
-        if let Some(open) = end.open.as_ref().filter(|_| end.next.micros == page) {
-            return Page::find(open.page.bytes(), slot);
+        match self.end(now) {
+            Ok(end) if end.next.micros == page => {
+                return (end.open.as_ref())
+                    .map_or(Ok(None), |open| Page::find(open.page.bytes(), slot));
+            }
+            // The page that the last process left open must wait for room, but no other need.
+            Ok(_) | Err(StoreError::Full) => {}
+            Err(error) => return Err(error),
         }
-        drop(end);
         let found = self.database.with(|db| {
             let mut pages = db.open_tree(self.tree)?.scan_prefix(page.to_be_bytes());
             Ok(pages.next().transpose()?)

@@ -22,10 +22,9 @@ const LESSONS: usize = CASES / 6;
 #[tokio::main(flavor = "current_thread")]
 pub async fn latency() {
     let mut plant = Plant::new();
-    let mut project = plant.project(CASES);
+    let project = plant.project(CASES);
     project.ok(&["import", "history.csv"]);
-    project.set("maintenance__relearn", false);
-    let server = project.serve(&["--no-maintenance"]);
+    let server = project.serve(&[]);
     let mut timer = Timer {
         channel: server.channel(),
         plant,

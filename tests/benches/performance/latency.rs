@@ -31,7 +31,7 @@ pub fn kafka_to_kafka() {
         stop.store(true, Relaxed);
         times
     });
-    let server = project.serve(&["--no-maintenance"]);
+    let server = project.serve(&[]);
     until("the stream", || server.logged("reading events"));
     let ours = time(&events, &topic, &project.topic("proposals"));
 

@@ -15,8 +15,7 @@ const SLED_BATCH: usize = 1_000;
 #[tokio::main(flavor = "current_thread")]
 pub async fn run() {
     let mut plant = Plant::new();
-    let mut project = plant.project(CASES);
-    project.set("maintenance__relearn", false);
+    let project = plant.project(CASES);
     table(&[
         "Step",
         "Seconds",
@@ -33,11 +32,11 @@ pub async fn run() {
         row(name, &[seconds, usage::cpu(id), memory[0], memory[1]]);
     };
 
-    let (mut server, began) = (project.serve(&["--no-maintenance"]), Instant::now());
+    let (mut server, began) = (project.serve(&[]), Instant::now());
     project.ok(&["import", "history.csv"]);
     report("Import, with learning", &server, began);
     server.stop();
-    let (began, server) = (Instant::now(), project.serve(&["--no-maintenance"]));
+    let (began, server) = (Instant::now(), project.serve(&[]));
     report("Restart", &server, began);
 
     let (mut whole, mut by_ref) = (Vec::new(), Vec::new());

@@ -93,7 +93,7 @@ fn backlog(kafka: &Kafka, set: &str, options: &[&str], count: usize) -> (Project
 }
 
 fn drain(project: &Project, count: usize) -> [f64; 2] {
-    Meter::start(&[project.serve(&["--no-maintenance"])]).rates_at(count)
+    Meter::start(&[project.serve(&[])]).rates_at(count)
 }
 
 /// The events a CPU second of the Python that `PYTHON` names, if it names one.
@@ -157,7 +157,7 @@ pub fn replicas() {
         let (topic, events) = (kafka.connect(&mut project, 6), events(&project, "shuttle"));
         project.set("kafka__replicated", true);
         let others: Vec<Project> = (1..count).map(|_| project.sibling()).collect();
-        let serve = |project: &Project| project.serve(&["--no-maintenance"]);
+        let serve = |project: &Project| project.serve(&[]);
         let servers: Vec<Server> = [&project].into_iter().chain(&others).map(serve).collect();
         let share = f64::from(6 / count);
         (servers.iter()).for_each(|server| server.await_metric("assigned_partitions", share));
@@ -180,7 +180,7 @@ pub fn replicas() {
 /// Whether memory and disk level off.
 pub fn soak() {
     let (project, _) = backlog(&Kafka::real(), "shuttle", &[], 5 * EVENTS);
-    let servers = [project.serve(&["--no-maintenance"])];
+    let servers = [project.serve(&[])];
     let meter = Meter::start(&servers);
     table(&["Millions of events", "Resident MiB", "Store MiB"]);
     for millions in 1..=5 {

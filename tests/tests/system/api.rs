@@ -167,6 +167,7 @@ async fn cases_are_imported_listed_exported_and_maintained() {
 #[test]
 fn pruning_runs_in_the_background() {
     let mut project = Project::pumps(PUMPS);
+    project.upkeep = true;
     project.set("maintenance__interval", "1s");
     let server = project.serve(&[]);
     until("pruning", || {
@@ -176,7 +177,8 @@ fn pruning_runs_in_the_background() {
 
 #[tokio::test]
 async fn a_growing_case_base_is_relearned_and_can_be_rolled_back() {
-    let project = Project::pumps(PUMPS);
+    let mut project = Project::pumps(PUMPS);
+    project.upkeep = true;
     let server = project.serve(&[]);
     let first = server.metric("model_version");
     for n in 0..400 {

@@ -19,7 +19,9 @@ fn holds(now: &Value, then: &Value) -> bool {
 #[test]
 fn every_recorded_store_and_backup_opens_whole() {
     let fixtures = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures")).unwrap();
-    let fixtures: Vec<_> = fixtures.map(|entry| entry.unwrap().path()).collect();
+    let fixtures: Vec<_> = (fixtures.map(|entry| entry.unwrap().path()))
+        .filter(|folder| folder.join("store").exists())
+        .collect();
     assert!(!fixtures.is_empty());
     for (fixture, from_backup) in fixtures
         .iter()

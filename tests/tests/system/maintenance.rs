@@ -103,7 +103,11 @@ fn passes_run_by_schedule_by_growth_and_by_cap() {
         assert!(server.metric("pruned_cases_total{reason=\"redundant\"}") > 150.0);
         server.metric("cases{state=\"active\"}")
     };
-    let with = |keys: &str| Project::pumps(&format!("{PUMPS}[maintenance]\n{keys}\n"));
+    let with = |keys: &str| {
+        let mut project = Project::pumps(&format!("{PUMPS}[maintenance]\n{keys}\n"));
+        project.upkeep = true;
+        project
+    };
     pruned(&with("interval = \"1s\"").serve(&[]));
     assert!(pruned(&with("max_active = 4").serve(&[])) <= 4.0);
 

@@ -144,9 +144,8 @@ async fn run(seed: u64, seen: &mut BTreeMap<&str, usize>) {
     let ranks = RANKS
         .map(|(name, rank)| format!("{name} = {rank}\n"))
         .concat();
-    // A background pass, which a new model sets off, would move cases between two listings.
     let project = Project::new(&format!(
-        "{PUMPS}[maintenance]\nenabled = false\nrelearn = false\n[ranks]\n{ranks}"
+        "{PUMPS}[maintenance]\nrelearn = false\n[ranks]\n{ranks}"
     ));
     let (mut server, mut random) = (project.serve(&[]), Pcg64::seed_from_u64(seed));
     let (mut model, mut backed_up) = (Model::default(), None);

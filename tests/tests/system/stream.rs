@@ -17,6 +17,21 @@ fn readings(count: u32) -> impl Iterator<Item = Value> {
 }
 
 #[test]
+fn records_that_hold_thousands_of_events_are_answered_in_order() {
+    let (kafka, mut project) = (Kafka::any(), Project::pumps(PUMPS));
+    let events = kafka.connect(&mut project, 1);
+    let record = |n: u32| (0..2_000).map(|_| reading(n.into(), 7.0)).collect();
+    kafka.produce_json(&events, "pump-7", (0..4).map(record));
+    let _server = project.serve(&[]);
+    kafka.await_committed(&project.name, &events, 4);
+    let proposals = kafka.read_json(&project.topic("proposals"), 8_000);
+    let records = proposals
+        .iter()
+        .map(|p| p["problem"]["temperature"].as_u64().unwrap());
+    assert!(records.eq((0..8_000).map(|n| n / 2_000)));
+}
+
+#[test]
 fn bad_records_become_dead_letters_and_the_stream_goes_on() {
     let kafka = Kafka::any();
     let (project, events) = connected(&kafka, 1);

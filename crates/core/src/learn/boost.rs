@@ -21,10 +21,6 @@ const MANY_FEATURES: usize = 32;
 const LEAST_GAIN: f32 = 1e-3;
 /// Added to each node's curvature, which shrinks the output of small nodes.
 const RIDGE: f32 = 1.0;
-const NO_SPLIT: Split = Split {
-    feature: 0,
-    threshold: f32::MAX,
-};
 
 #[derive(Clone, Copy)]
 struct Plan {
@@ -81,7 +77,12 @@ fn boost<const N: usize>(lessons: &Lessons, plan: Plan, start: &[f32]) -> Forest
         random: Pcg32::seed_from_u64(0),
     };
     let inner = 1 << plan.depth;
-    let mut splits = vec![NO_SPLIT; plan.rounds * inner];
+    // Padding credits nothing to its feature. The trees' differ, or each sum would wait for the last.
+    let padding = |node: usize| Split {
+        feature: (node / inner % lessons.width()) as u32,
+        threshold: f32::MAX,
+    };
+    let mut splits: Vec<Split> = (0..plan.rounds * inner).map(padding).collect();
     let mut steps = vec![[0.0; N]; plan.rounds * 2 * inner];
     for (splits, steps) in splits.chunks_mut(inner).zip(steps.chunks_mut(2 * inner)) {
         grower.differentiate(&lessons.targets);

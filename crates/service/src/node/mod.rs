@@ -27,6 +27,7 @@ use tokio::sync::{Mutex, broadcast, watch};
 
 use self::board::Board;
 pub(crate) use self::board::Notice;
+pub(crate) use self::drafts::Drafts;
 pub(crate) use self::feedback::Admission;
 pub(crate) use self::maintenance::Maintained;
 pub(crate) use self::propose::{Proposals, Question};

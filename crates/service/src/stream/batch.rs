@@ -1,3 +1,4 @@
+use std::iter::once;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -16,6 +17,23 @@ pub(super) struct Batch {
 impl Batch {
     pub fn len(&self) -> usize {
         self.runs.iter().map(|run| run.records.len()).sum()
+    }
+
+    /// Splits off the records that still have to be decoded, if there are any.
+    pub fn undecoded(&mut self) -> Option<Self> {
+        let is_undecoded = |record: &Record| matches!(record.fate, Fate::Undecoded);
+        let (at, first) = (self.runs.iter().enumerate())
+            .filter(|(_, run)| !run.lease.has_ended())
+            .find_map(|(at, run)| Some((at, run.records.iter().position(is_undecoded)?)))?;
+        let rest = Run {
+            lease: self.runs[at].lease.clone(),
+            records: self.runs[at].records.split_off(first),
+            changes: Changes::default(),
+        };
+        Some(Self {
+            read_at: self.read_at,
+            runs: once(rest).chain(self.runs.drain(at + 1..)).collect(),
+        })
     }
 }
 

@@ -16,6 +16,8 @@ use crate::metrics::{METRICS, Stage};
 use crate::node::{Question, View};
 use crate::work::blocking;
 
+/// A batch is cut once it has this many events, since a small record can hold thousands.
+const BATCH_EVENTS: usize = 5_000;
 const FIRST_RETRY: Duration = Duration::from_millis(100);
 const LONGEST_RETRY: Duration = Duration::from_secs(3);
 
@@ -24,7 +26,11 @@ pub(super) async fn run(
     mut read: mpsc::Receiver<Batch>,
     next: mpsc::Sender<(Batch, Vec<Question>)>,
 ) -> Result<()> {
-    while let Some(batch) = Stage::Decode.next(&mut read).await {
+    let mut rest = None;
+    while let Some(batch) = match rest.take() {
+        None => Stage::Decode.next(&mut read).await,
+        rest => rest,
+    } {
         let questions = Vec::with_capacity(batch.len());
         let (mut work, mut retry) = ((batch, questions), FIRST_RETRY);
         // The partitions wait for the registry in order, and the intake pauses meanwhile.
@@ -42,6 +48,7 @@ pub(super) async fn run(
             tokio::time::sleep(retry).await;
             retry = LONGEST_RETRY.min(2 * retry);
         }
+        rest = work.0.undecoded();
         if next.send(work).await.is_err() {
             break;
         }
@@ -66,7 +73,9 @@ impl Stream {
                 None => {}
             }
         }
-        Stage::Decode.finished(batch.len(), began);
+        let records = batch.runs.iter().flat_map(|run| &run.records);
+        let decoded = records.filter(|record| !matches!(record.fate, Fate::Undecoded));
+        Stage::Decode.finished(decoded.count(), began);
         Ok(None)
     }
 
@@ -83,6 +92,9 @@ impl Stream {
         let (seed, mut events) = (xxh3_64(topic.as_bytes()), Vec::new());
         let is_undecoded = |record: &&mut Record| matches!(record.fate, Fate::Undecoded);
         for record in run.records.iter_mut().filter(is_undecoded) {
+            if questions.len() >= BATCH_EVENTS {
+                break;
+            }
             if follower.has_seen(record.offset) {
                 record.fate = Fate::PassedOver;
                 continue;

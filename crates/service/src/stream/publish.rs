@@ -1,10 +1,10 @@
 //! Sending each record's proposal or dead letter.
 
+use std::ops::Range;
 use std::panic::catch_unwind;
 use std::sync::Arc;
 use std::time::Instant;
 
-use precedent_core::Asset;
 use precedent_formats::Rejection;
 use rdkafka::message::{Header, Headers, OwnedHeaders};
 use tokio::sync::mpsc;
@@ -14,10 +14,10 @@ use super::batch::{Batch, Fate, Record};
 use crate::error::Result;
 use crate::kafka::{MESSAGE_BYTES, Message, Pending};
 use crate::metrics::{METRICS, Stage};
-use crate::node::Proposals;
+use crate::node::{Drafts, Proposals};
 use crate::work::blocking;
 
-/// The most of a record's key, and of its headers, that a dead letter carries.
+/// The most of a record's key, and of its headers, that is passed on.
 const ENVELOPE_BYTES: usize = 16 << 10;
 
 pub(super) async fn run(
@@ -55,9 +55,23 @@ impl Stream {
                 }
                 match &record.fate {
                     Fate::Asked(_) => {
-                        for place in own..next {
-                            let asset = proposals.drafts.finish(place, &mut value)?;
-                            self.propose(partition, record, asset, &value, &mut pending)?;
+                        let all_fit = self.propose(
+                            record,
+                            &proposals.drafts,
+                            own..next,
+                            &mut value,
+                            &mut pending,
+                        )?;
+                        if !all_fit {
+                            let error =
+                                format!("the proposal would be larger than {MESSAGE_BYTES} bytes");
+                            self.reject(
+                                partition,
+                                record,
+                                Rejection::TooLarge,
+                                &error,
+                                &mut pending,
+                            )?;
                         }
                     }
                     Fate::Rejected(reason, error) => {
@@ -78,32 +92,38 @@ impl Stream {
         Ok(pending)
     }
 
+    /// Sends a record's proposals, and says whether all were small enough.
     fn propose(
         &self,
-        partition: i32,
         record: &Record,
-        asset: Option<&Asset>,
-        value: &[u8],
+        drafts: &Drafts,
+        places: Range<usize>,
+        value: &mut Vec<u8>,
         pending: &mut Pending,
-    ) -> Result<()> {
+    ) -> Result<bool> {
+        let (topic, mut all_fit) = (&self.topics.proposals, true);
         let key = record
             .key
             .as_deref()
-            .or(asset.map(|asset| asset.as_bytes()));
-        if key.map_or(0, <[u8]>::len) + value.len() > MESSAGE_BYTES {
-            let error = format!("the proposal would be larger than {MESSAGE_BYTES} bytes");
-            return self.reject(partition, record, Rejection::TooLarge, &error, pending);
+            .filter(|key| key.len() <= ENVELOPE_BYTES);
+        for place in places {
+            let asset = drafts.finish(place, value)?;
+            let key = key.or(asset.map(|asset| asset.as_bytes()));
+            if key.map_or(0, <[u8]>::len) + value.len() > MESSAGE_BYTES {
+                all_fit = false;
+                continue;
+            }
+            self.sender.send(
+                Message {
+                    topic,
+                    key,
+                    value,
+                    headers: None,
+                },
+                pending,
+            )?;
         }
-        let topic = &self.topics.proposals;
-        Ok(self.sender.send(
-            Message {
-                topic,
-                key,
-                value,
-                headers: None,
-            },
-            pending,
-        )?)
+        Ok(all_fit)
     }
 
     /// A dead letter is the record as it came, with its origin and the reason in headers.

@@ -30,7 +30,7 @@ fn plant(kafka: &Kafka, replicated: bool, learning: bool) -> (Project, Load) {
     project.ok(&["import", "history.jsonl"]);
     let events = kafka.connect(&mut project, 6);
     project.set("kafka__replicated", replicated);
-    project.set("maintenance__relearn", learning);
+    project.upkeep = learning;
     let load = Load::start(kafka, &events, learning);
     (project, load)
 }
