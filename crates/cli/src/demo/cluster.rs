@@ -7,7 +7,6 @@ use rdkafka::ClientConfig;
 use rdkafka::admin::{AdminClient, AdminOptions, NewTopic, TopicReplication};
 use rdkafka::client::DefaultClientContext;
 use rdkafka::mocking::MockCluster;
-use rdkafka::producer::DefaultProducerContext;
 
 const NAME: &str = "pump-station";
 /// The mock has no admin API for the service to create its own with.
@@ -25,14 +24,8 @@ pub struct Cluster {
     pub brokers: String,
     /// Begins every topic's name. On real brokers it is new for each run.
     pub name: String,
-    kind: Kind,
-}
-
-enum Kind {
-    Mock {
-        _running: MockCluster<'static, DefaultProducerContext>,
-    },
-    Real(AdminClient<DefaultClientContext>),
+    /// For real brokers.
+    admin: Option<AdminClient<DefaultClientContext>>,
 }
 
 impl Cluster {
@@ -42,11 +35,13 @@ impl Cluster {
             for topic in TOPICS {
                 mock.create_topic(&format!("{NAME}.{topic}"), 1, 1)?;
             }
-            let (brokers, kind) = (mock.bootstrap_servers(), Kind::Mock { _running: mock });
+            let brokers = mock.bootstrap_servers();
+            // It lasts as long as the process, since its clients would warn of its going.
+            std::mem::forget(mock);
             return Ok(Self {
                 brokers,
                 name: NAME.into(),
-                kind,
+                admin: None,
             });
         };
         let admin: AdminClient<_> = ClientConfig::new()
@@ -71,7 +66,7 @@ impl Cluster {
         Ok(Self {
             brokers: brokers.into(),
             name,
-            kind: Kind::Real(admin),
+            admin: Some(admin),
         })
     }
 
@@ -81,7 +76,7 @@ impl Cluster {
 
     /// Deletes the topics that [`Self::open`] created.
     pub async fn close(self) -> Result<()> {
-        let Kind::Real(admin) = &self.kind else {
+        let Some(admin) = &self.admin else {
             return Ok(());
         };
         let names = TOPICS.map(|topic| self.topic(topic));

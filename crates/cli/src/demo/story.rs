@@ -8,13 +8,13 @@ use anyhow::Result;
 use super::shift::{Shift, describe, line};
 use super::station::{Fault, PUMPS};
 
-const SCRIPTED_HOURS: usize = 52;
+const SCRIPTED_HOURS: usize = 48;
 /// The hour at which a fault begins, and in which pump.
 const SCRIPT: [(usize, usize, Fault); 4] = [
     (2, 1, Fault::BearingWear),
     (9, 4, Fault::Cavitation),
     (20, 2, Fault::BlockedDischarge),
-    (44, 5, Fault::BlockedDischarge),
+    (40, 5, Fault::BlockedDischarge),
 ];
 /// The user's fault goes back and forth between these pumps, and familiar faults visit the rest.
 const USERS_PUMPS: [usize; 2] = [1, 4];

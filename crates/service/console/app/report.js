@@ -177,6 +177,7 @@ function solutionForm(about, offered) {
     const listed = call("list-diagnoses", {}).catch(() => undefined);
     listed.then((found) => {
       known = found?.diagnoses;
+      suggest();
       fill(
         suggestions,
         known?.map(({ name, solutions }) =>

@@ -177,7 +177,7 @@ export function instructions(about, values) {
 }
 
 /** @param {Api["Proposal"]} proposal */
-export function advice({ ask }) {
+export function nextReading({ ask }) {
   return ask && h("p", "", "A reading of ", h("strong", "", ask), " would best tell them apart.");
 }
 

@@ -60,8 +60,8 @@ export function launch() {
   return chromium.launch({ executablePath, args: FLAGS });
 }
 
-/** Serves `files`, with `history.csv` imported if it is among them, until the test ends. */
-export async function serve(test, files) {
+/** Runs the program in a folder with `files` until the test ends, after importing any history. */
+export function start(test, args, files = {}) {
   const cwd = mkdtempSync(join(tmpdir(), "precedent-"));
   for (const [name, text] of Object.entries(files)) writeFileSync(join(cwd, name), text);
   if (files["history.csv"])
@@ -69,32 +69,41 @@ export async function serve(test, files) {
 
   const env = {
     ...process.env,
+    TMPDIR: cwd,
     PRECEDENT__LOG__FORMAT: "json",
     PRECEDENT__MAINTENANCE__RELEARN: "false",
   };
-  const args = [
-    "serve",
-    "--no-maintenance",
-    "--listen-grpc",
-    "127.0.0.1:0",
-    "--listen-http",
-    "127.0.0.1:0",
-  ];
-  const child = spawn(PROGRAM, args, { cwd, env, stdio: ["ignore", "ignore", "pipe"] });
-  const exited = once(child, "exit");
-  const kill = () => child.kill("SIGKILL") && exited;
+  const child = spawn(PROGRAM, [...args, "--listen-http", "127.0.0.1:0"], { cwd, env });
+  const closed = once(child, "close");
+  const kill = () => child.kill("SIGKILL") && closed;
   test.after(async () => {
     await kill();
     rmSync(cwd, { recursive: true });
   });
-  const url = await new Promise((listening, failed) => {
-    createInterface(child.stderr).on("line", (line) => {
-      if (!line.startsWith("{")) failed(new Error(line));
-      else if (JSON.parse(line).message === "listening")
-        listening(`http://${JSON.parse(line).http}/`);
-    });
-  });
 
+  let printed = "";
+  for (const stream of [child.stdout, child.stderr]) {
+    createInterface(stream).on("line", (line) => {
+      printed += `${line}\n`;
+      child.emit("printed");
+    });
+  }
+  const says = async (pattern) => {
+    const ended = closed.then(() => "ended");
+    while (!pattern.test(printed))
+      assert.notEqual(await Promise.race([once(child, "printed"), ended]), "ended", printed);
+    return printed.match(pattern)[1];
+  };
+  return { says, kill };
+}
+
+export async function serve(test, files) {
+  const { says, kill } = start(
+    test,
+    ["serve", "--no-maintenance", "--listen-grpc", "127.0.0.1:0"],
+    files,
+  );
+  const url = `http://${await says(/"listening".*"http":"(.+?)"/)}/`;
   const call = async (method, request, token = "") => {
     const headers = { "content-type": "application/json", authorization: `Bearer ${token}` };
     const response = await fetch(`${url}v1/${method}`, {
@@ -136,7 +145,7 @@ export async function open(test, browser, url, options) {
 }
 
 export function see(within, text) {
-  return within.getByText(text).first().waitFor();
+  return within.getByText(text).filter({ visible: true }).first().waitFor();
 }
 
 export function press(within, name) {

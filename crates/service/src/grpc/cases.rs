@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use futures::{StreamExt, stream};
 use precedent_core::maintain::Removal;
-use precedent_core::{Act, Case, CaseId, Fate, Model, Position, Row};
+use precedent_core::{Act, Case, CaseId, Fate, Model, Position, Row, Snapshot};
 use precedent_formats::protobuf::{self, BadField};
 use precedent_proto::case_service_server::CaseService;
 use precedent_proto::{self as pb};
@@ -14,7 +14,7 @@ use super::{Api, Replies, Reply, page_size};
 use crate::access::Caller;
 use crate::error::Error;
 use crate::node::{Maintained, View};
-use crate::work::{Urgency, blocking};
+use crate::work::Urgency;
 
 /// Keeps a page within the 4 MiB that gRPC clients accept by default.
 const PAGE_BYTES: usize = 2 << 20;
@@ -35,10 +35,10 @@ impl CaseService for Api {
         &self,
         request: Request<pb::ListCasesRequest>,
     ) -> Reply<pb::ListCasesResponse> {
-        let view = self.node.view();
-        Ok(Response::new(
-            blocking(move || list(&view, &request.into_inner())).await?,
-        ))
+        let listed = self
+            .survey(move |_, snapshot| list(snapshot, request.get_ref()))
+            .await?;
+        Ok(Response::new(listed.into_inner()?))
     }
 
     type ExportCasesStream = Replies<pb::ExportCasesResponse>;
@@ -170,14 +170,17 @@ fn case_id(field: &str, text: &str) -> Result<CaseId, Error> {
         .map_err(|_| Error::field(field, "is not one that this service gave out"))
 }
 
-fn list(view: &View, request: &pb::ListCasesRequest) -> Result<pb::ListCasesResponse, Error> {
-    let schema = view.snapshot.schema();
+fn list(
+    snapshot: &Snapshot,
+    request: &pb::ListCasesRequest,
+) -> Result<pb::ListCasesResponse, Error> {
+    let schema = snapshot.schema();
     let size = page_size(request.page_size);
     let first = match request.page_token.as_str() {
         "" => None,
         token => Some(case_id("page_token", token)?.0),
     };
-    let count = view.snapshot.cases().len() as u64;
+    let count = snapshot.cases().len() as u64;
     let ids: Box<dyn Iterator<Item = u64>> = match request.newest_first {
         true => Box::new((0..=first.unwrap_or(count).min(count)).rev()),
         false => Box::new(first.unwrap_or(0)..count),
@@ -197,14 +200,14 @@ fn list(view: &View, request: &pb::ListCasesRequest) -> Result<pb::ListCasesResp
     };
     let (mut page, mut bytes) = (pb::ListCasesResponse::default(), 0);
     for case in ids
-        .filter_map(|id| view.snapshot.case(CaseId(id)))
+        .filter_map(|id| snapshot.case(CaseId(id)))
         .filter(wanted)
     {
         if page.cases.len() == size || bytes >= PAGE_BYTES {
             page.next_page_token = case.id.to_string();
             break;
         }
-        let case = protobuf::case(&view.snapshot, case);
+        let case = protobuf::case(snapshot, case);
         bytes += case.encoded_len();
         page.cases.push(case);
     }

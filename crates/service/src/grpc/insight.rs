@@ -214,7 +214,7 @@ impl InsightService for Api {
 impl Api {
     /// Looks through a snapshot off the async threads. Surveys take turns, so that a room full of
     /// consoles cannot take the cores from the stream.
-    async fn survey<T: Send + 'static>(
+    pub(super) async fn survey<T: Send + 'static>(
         &self,
         look: impl FnOnce(&Node, &Snapshot) -> T + Send + 'static,
     ) -> Reply<T> {

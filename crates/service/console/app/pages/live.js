@@ -2,7 +2,17 @@
 
 import { call } from "../api.js";
 import { address, h } from "../dom.js";
-import { headline, measure, remedy, several, subject, time, word } from "../format.js";
+import {
+  complaint,
+  headline,
+  measure,
+  remedy,
+  several,
+  subject,
+  time,
+  value,
+  word,
+} from "../format.js";
 import { follow, panel } from "../panel.js";
 import {
   badge,
@@ -25,7 +35,7 @@ const STATUSES = [
   "STATUS_WITHHELD",
   "STATUS_INSUFFICIENT_DATA",
 ];
-const [MOST_TILES, MOST_ROWS] = [12, 50];
+const [MOST_TILES, MOST_INCIDENTS, MOST_ROWS] = [12, 6, 50];
 
 /** @param {Visit} visit */
 export function live({ about, query, signal }) {
@@ -36,15 +46,24 @@ export function live({ about, query, signal }) {
 
   const load = async () => {
     const statuses = STATUSES.filter((code) => code === status.value);
-    const { proposals, skipped } = await call("list-proposals", {
-      asset: asset.value,
-      statuses,
-      limit: MOST_ROWS,
-    });
+    const [{ proposals, skipped }, listed] = await Promise.all([
+      call("list-proposals", { asset: asset.value, statuses, limit: MOST_ROWS }),
+      // They come from Kafka, and the proposals need not wait for that.
+      call("list-incidents", { limit: 1000 }).catch((error) => ({
+        enabled: false,
+        incidents: [],
+        error,
+      })),
+    ]);
+    const wanted = (/** @type {Api["Incident"]} */ incident) =>
+      incident.asset.toLowerCase().includes(asset.value.trim().toLowerCase()) &&
+      ["", incident.status].includes(status.value);
     const sampled =
       skipped > 0 && `A sample: ${several(skipped, "proposal")} came too fast to be listed.`;
     return [
-      !status.value && tiles(about, proposals),
+      !status.value && tiles(about, proposals, listed.incidents),
+      "error" in listed && card("Incidents", complaint(listed.error)),
+      listed.enabled && incidents(about, listed.incidents.filter(wanted)),
       card(
         "Proposals",
         sampled,
@@ -72,8 +91,9 @@ function nothing(filtered) {
  * Each asset's latest answer.
  * @param {Api["DescribeResponse"]} about
  * @param {Api["RecentProposal"][]} recent
+ * @param {Api["Incident"][]} known
  */
-function tiles(about, recent) {
+function tiles(about, recent, known) {
   const latest = new Map(recent.toReversed().map(({ proposal }) => [proposal.asset, proposal]));
   latest.delete("");
   // More than this would come and go too quickly to be read.
@@ -81,10 +101,13 @@ function tiles(about, recent) {
   const all = [...latest.values()].sort((a, b) =>
     a.asset.localeCompare(b.asset, undefined, { numeric: true }),
   );
+  const troubled = new Set(known.filter(({ open }) => open).map(({ asset }) => asset));
+  const tone = (/** @type {Api["Proposal"]} */ { asset, solution, status }) =>
+    solution && troubled.has(asset) ? "open" : word(status);
   const tile = (/** @type {Api["Proposal"]} */ proposal) =>
     h(
       "li",
-      { class: "card tile", "data-tone": word(proposal.status) },
+      { class: "card tile", "data-tone": tone(proposal) },
       rowLink(address("why", proposal.ref), proposal.asset, `asset ${proposal.asset}`),
       h("strong", "", proposal.solution ? headline(about, proposal) : word(proposal.status)),
       h(
@@ -94,6 +117,29 @@ function tiles(about, recent) {
       ),
     );
   return h("ul", { class: "tiles", "aria-label": "Assets" }, all.map(tile));
+}
+
+/**
+ * @param {Api["DescribeResponse"]} about
+ * @param {Api["Incident"][]} all
+ */
+function incidents(about, all) {
+  const rows = all
+    .slice(0, MOST_INCIDENTS)
+    .map((incident) =>
+      row(
+        rowLink(address("why", incident.ref), incident.asset || "–", `incident ${incident.id}`),
+        badge(incident.open ? "INCIDENT_OPEN" : "INCIDENT_CLOSED"),
+        answer(about, incident),
+        h("span", "quiet", `${several(incident.proposals, "event")} since ${time(incident.first)}`),
+        h("span", "quiet", incident.reviewed ? "reported on" : "awaits a report"),
+      ),
+    );
+  const more =
+    all.length > rows.length &&
+    `Open ones first; ${value(all.length - rows.length)} more are not shown.`;
+  const content = table(["Asset", "State", "Answer", "Length", "Report"], rows, "stack");
+  return card("Incidents", more, rows.length ? content : h("p", "quiet", "None to show."));
 }
 
 /**

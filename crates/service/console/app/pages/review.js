@@ -17,7 +17,7 @@ import {
 } from "../format.js";
 import { follow, panel } from "../panel.js";
 import { pick, verdicts } from "../report.js";
-import { advice, badge, empty, heading, meter, searchBox, solution } from "../widgets.js";
+import { nextReading, badge, empty, heading, meter, searchBox, solution } from "../widgets.js";
 
 const [MOST_CARDS, MOST_ROUTINE, MOST_CANDIDATES, MOST_READINGS] = [50, 10, 3, 8];
 
@@ -124,7 +124,7 @@ function item(about, { doubt, latest: { proposal, issued: last }, proposals, sin
         ? h("ul", "candidates", options)
         : h("p", "quiet", grounds(about, proposal)),
       doubt === "DOUBT_UNKNOWN" && h("p", "quiet", readings(about, proposal)),
-      advice(proposal),
+      nextReading(proposal),
       doubt === "DOUBT_DISPUTED" && objections(about, proposal),
     ),
     h("div", "actions", verdicts(about, issued), why),

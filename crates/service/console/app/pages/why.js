@@ -17,7 +17,7 @@ import {
 import { panel } from "../panel.js";
 import { verdicts } from "../report.js";
 import {
-  advice,
+  nextReading,
   badge,
   card,
   caseLink,
@@ -188,7 +188,7 @@ function verdict(about, proposal) {
         "",
         `It is ${value(Math.round(10 * novelty) / 10)} times as far from every case as a known problem may be.`,
       ),
-    advice(proposal),
+    nextReading(proposal),
     expected.length > 0 && h("p", "quiet", `It expected ${expected.join(", ")}.`),
     gaps.map(({ attribute, reason }) =>
       h("p", "objection", `${attribute} was not used: ${word(reason)}.`),
