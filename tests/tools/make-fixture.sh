@@ -9,12 +9,12 @@ mkdir "$2"
 cd "$2"
 precedent() { USER=engineer "$binary" "$@"; }
 rows() {
-  echo asset,time,temperature,vibration,duty,mode,wet,fault,remedy,hours
+  echo asset,time,temperature,vibration,duty,mode,wet,alarms,fault,remedy,hours
   seq "$1" "$2" | awk '{
     f = int($1 / 60) % 3; split("normal wear leak", faults); split("low medium high", duties)
-    printf "pump-%d,%d,%.1f,%s,%s,auto,%s,%s,mend %d,%d\n", $1 % 2, 1800000000 + $1 * 60,
+    printf "pump-%d,%d,%.1f,%s,%s,auto,%s,a%d|b%d,%s,mend %d,%d\n", $1 % 2, 1800000000 + $1 * 60,
       50 + 30 * (f == 1) + $1 * 7 % 11, $1 % 17 ? 2 + 9 * (f == 2) + $1 % 5 / 4 : "",
-      duties[$1 % 3 + 1], f == 2 ? "yes" : "no", faults[f + 1], f, f
+      duties[$1 % 3 + 1], f == 2 ? "yes" : "no", f, $1 % 2, faults[f + 1], f, f
   }'
 }
 propose() { echo "$1" | precedent solve - | grep -o '"ref":"[^"]*' | cut -d '"' -f 4; }
@@ -32,11 +32,20 @@ vibration = { type = "number" }
 duty = { type = "ordered", levels = ["low", "medium", "high"] }
 mode = { type = "category", must_match = true }
 wet = { type = "boolean" }
+alarms = { type = "set", measure = "jaccard" }
 
 [solution]
 fault = { type = "category" }
 remedy = { type = "text" }
 hours = { type = "number", tolerance = 0.5 }
+
+[rules.rounding]
+field = "hours"
+set = "math.round(solution.hours)"
+
+[critics.overtime]
+when = "solution.hours > 40"
+reason = "it takes more than a week"
 TOML
 rows 0 359 | precedent import -
 sed -i 's/^vibration = {/velocity = { was = "vibration",/' precedent.toml

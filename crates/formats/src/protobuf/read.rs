@@ -118,7 +118,7 @@ pub fn solution(schema: &Schema, values: Option<&Struct>) -> Result<Solution, Ba
                 .map(|field| field.name.as_str())
                 .collect();
             return Err(bad(format!(
-                "is no solution field; they are {}",
+                "is not in the solution, whose fields are: {}",
                 names.join(", ")
             )));
         };
