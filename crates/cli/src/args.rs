@@ -228,6 +228,8 @@ pub struct Solve {
     /// Give every case and attribute, and the nearest case with another solution
     #[arg(long)]
     pub explain: bool,
+    #[command(flatten)]
+    pub focus: crate::focus::Focus,
 }
 
 #[derive(clap::Args)]

@@ -55,10 +55,10 @@ pub async fn work_orders(target: &Target, file: PathBuf, evaluator: String) -> R
 }
 
 pub async fn solve(target: &Target, args: Solve) -> Result<()> {
-    let explain = args.explain;
+    let (explain, focus) = (args.explain, Some(args.focus.into()));
     run(
         target,
-        Kind::Solve(pb::SolveJob { explain }),
+        Kind::Solve(pb::SolveJob { explain, focus }),
         Some(args.source),
         &mut io::stdout(),
     )

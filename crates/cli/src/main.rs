@@ -11,6 +11,7 @@ mod connection;
 mod dead_letters;
 mod demo;
 mod feedback;
+mod focus;
 mod help;
 mod init;
 mod job;

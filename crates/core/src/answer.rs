@@ -158,7 +158,7 @@ pub struct Answer {
     pub novelty: Option<f32>,
     /// For insufficient data, the attributes that were expected.
     pub expected: Vec<Label>,
-    /// When ambiguous, the missing attribute that would best tell the candidates apart.
+    /// When undecided, the missing attribute that would best tell the candidates apart.
     pub ask: Option<Label>,
     /// Absent unless rules, critics or pieces are configured.
     pub adapted: Option<Box<Adapted>>,

@@ -168,16 +168,19 @@ impl Index {
         search.nearest.finish()
     }
 
+    /// The id and the point of every case of a partition, in no order.
+    pub fn cases(&self, partition: u64) -> impl Iterator<Item = (u64, &[f32])> {
+        let settled = self.shards.iter().flat_map(move |s| s.cases_in(partition));
+        let recent = self.tail.cases().filter(move |c| c.partition == partition);
+        settled.chain(recent).map(|case| (case.id, case.point))
+    }
+
     /// What [`search`](Self::search) returns, found by measuring every case of the partition.
     pub fn scan(&self, partition: u64, query: &[f32], k: usize) -> Vec<Neighbour> {
-        let settled = self.shards.iter().flat_map(|s| s.cases_in(partition));
-        let recent = self.tail.cases().filter(|c| c.partition == partition);
         let mut neighbours = Vec::new();
-        settled.chain(recent).for_each(|case| {
-            neighbours.push(Neighbour {
-                id: case.id,
-                distance: self.metric.distance(query, case.point),
-            });
+        self.cases(partition).for_each(|(id, point)| {
+            let distance = self.metric.distance(query, point);
+            neighbours.push(Neighbour { id, distance });
         });
         keep_nearest(&mut neighbours, k);
         neighbours.shrink_to_fit();

@@ -28,4 +28,4 @@ mod tree;
 pub use index::Index;
 pub use merge::{Merge, Merged};
 pub use metric::{Column, Metric, Norm};
-pub use nearest::Neighbour;
+pub use nearest::{Neighbour, keep_nearest};

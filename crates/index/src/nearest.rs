@@ -16,7 +16,7 @@ impl Neighbour {
 }
 
 /// Cuts `neighbours` down to the nearest `k`, in order.
-pub(crate) fn keep_nearest(neighbours: &mut Vec<Neighbour>, k: usize) {
+pub fn keep_nearest(neighbours: &mut Vec<Neighbour>, k: usize) {
     if k < neighbours.len() {
         neighbours.select_nth_unstable_by_key(k, Neighbour::rank);
         neighbours.truncate(k);

@@ -17,6 +17,7 @@ mod insight;
 mod knowledge;
 mod limits;
 mod maintenance;
+mod measures;
 mod model;
 mod replicas;
 mod stream;

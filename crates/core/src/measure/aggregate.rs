@@ -26,6 +26,19 @@ impl Aggregate {
         Some(if all_equal { 1.0 } else { sum.min(1.0) })
     }
 
+    /// One less the aggregate is at least the sum of one less each member's similarity times its
+    /// share here, even if some members are left out of both.
+    pub(crate) fn sure_shares(self, weights: &[f64]) -> impl Iterator<Item = f64> {
+        let all = weights.iter().copied();
+        let whole = match self {
+            Self::Mean => all.sum(),
+            Self::Euclidean => 2.0 * all.sum::<f64>(),
+            Self::Minimum => weights.len() as f64 * all.fold(0.0, f64::max),
+            Self::Maximum => f64::INFINITY,
+        };
+        weights.iter().map(move |weight| weight / whole)
+    }
+
     /// How much of the aggregate each member gives. An extreme is all owed to one.
     pub(crate) fn portions(self, members: &[(f64, f64)]) -> impl Iterator<Item = f64> {
         let weights = members.iter().map(|&(weight, _)| weight);

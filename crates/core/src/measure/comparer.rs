@@ -108,6 +108,28 @@ impl Comparer {
             && self.above(&self.probe(&query), &case, needed).is_some()
     }
 
+    /// For numbers: the least of one less the similarity, at a difference or beyond.
+    pub(crate) fn least_loss(&self) -> Option<impl Fn(f64) -> f64> {
+        match &self.measure {
+            Measure::Number(slopes) => {
+                Some(|difference| 1.0 - slopes.most_beyond(difference, self.scale))
+            }
+            _ => None,
+        }
+    }
+
+    /// A number's place on a line, where no two are further apart than the measure takes them to
+    /// be. A cycle is folded in half.
+    pub(crate) fn along_a_line(&self, form: &Form) -> Option<f64> {
+        match (&self.measure, form) {
+            (Measure::Number(slopes), &Form::Number(place)) => Some(match slopes.axis {
+                Axis::Cyclic { period } => place.min(period - place),
+                Axis::Plain | Axis::Quantile => place,
+            }),
+            _ => None,
+        }
+    }
+
     pub(crate) fn form(&self, value: &Value) -> Form {
         match (&self.measure, value) {
             (Measure::Number(slopes), &Value::Number(number)) => {
@@ -200,6 +222,7 @@ impl Comparer {
         let by_equality = |items: &Self| matches!(items.measure, Measure::Equality);
         let scoring = match self.measure {
             _ if query.len() == 0.0 => return 1.0,
+            _ if case.len() == 0.0 => 0.0,
             _ if self.items.as_deref().is_some_and(by_equality) => query.most_shared(case),
             Measure::Mapping {
                 exclusive: false, ..

@@ -125,6 +125,26 @@ impl Slopes {
         let curve = if rise < 0.0 { &self.below } else { &self.above };
         curve.at(rise.abs(), span)
     }
+
+    /// The greatest similarity at a difference or any greater one.
+    pub(super) fn most_beyond(&self, difference: f64, range: f64) -> f64 {
+        let difference = match self.axis {
+            Axis::Cyclic { period } => difference.min(period / 2.0),
+            Axis::Plain | Axis::Quantile => difference,
+        };
+        // Only a piecewise curve can rise again.
+        let peaks = [&self.below, &self.above]
+            .into_iter()
+            .flat_map(|curve| match curve {
+                Curve::Piecewise(points) => &points[..],
+                _ => &[],
+            });
+        let beyond = peaks
+            .filter(|[at, _]| *at > difference)
+            .map(|&[_, peak]| peak);
+        let here = [-difference, difference].map(|case| self.similarity(0.0, case, range));
+        beyond.chain(here).fold(0.0, f64::max)
+    }
 }
 
 pub(super) fn quantiles(mut numbers: Vec<f64>) -> Vec<f64> {

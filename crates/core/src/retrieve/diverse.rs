@@ -11,7 +11,7 @@ const MOST_CITED: usize = 32;
 
 impl Snapshot {
     /// Keeps the first citation. Each next one has the greatest product of its similarity and its
-    /// mean dissimilarity from those before it.
+    /// dissimilarity from the nearest of those before it.
     pub(crate) fn diversify(&self, query: &Query, cited: &mut Vec<Cited>, count: usize) {
         let (retriever, space) = (&self.retriever, &self.model().space);
         let count = count.min(MOST_CITED);
@@ -27,7 +27,7 @@ impl Snapshot {
                 (
                     self.cite((query, whole), case, near.distance),
                     retriever.locate(case),
-                    0.0,
+                    1.0,
                 )
             })
             .collect();
@@ -35,7 +35,7 @@ impl Snapshot {
         while cited.len() < count {
             let whole = space.whole(&last.placed);
             for (_, at, apart) in &mut open {
-                *apart += (retriever.distance(&last.placed, &at.placed) / whole).min(1.0);
+                *apart = (retriever.distance(&last.placed, &at.placed) / whole).min(*apart);
             }
             let quality = |place: &usize| open[*place].0.similarity * open[*place].2;
             // Backwards, so that a tie goes to the nearer case.

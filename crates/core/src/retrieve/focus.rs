@@ -180,11 +180,8 @@ impl Snapshot {
         let (mut nearest, mut worst) = (BTreeSet::new(), f32::INFINITY);
         for case in active.filter(|case| live.allows(case.id)) {
             let at = placer.locate(case);
-            let plain = placer
-                .index
-                .metric()
-                .distance(&query.placed.point, &at.placed.point);
-            let matches = || at.partition == query.partition;
+            let plain = placer.plain_distance(&query.placed.point, &at.placed.point);
+            let matches = || (at.partition == query.partition).then_some(plain);
             if let Some(distance) = scorer.within(plain, &at.placed.forms, worst, matches) {
                 nearest.insert((distance.to_bits(), case.id));
             }

@@ -3,15 +3,17 @@
 mod ask;
 mod diverse;
 mod focus;
+mod refine;
 
 use std::sync::Arc;
 
 use precedent_index::{Column, Index, Metric, Neighbour, Norm};
 
 pub use self::focus::{Filter, Focus, FocusError};
+use self::refine::Guided;
 use crate::digest::digest;
 use crate::similarity::{Codes, Forms, HAIR, Placed};
-use crate::{Case, CaseId, Kind, Label, Model, Problem, Schema, Snapshot, Value};
+use crate::{Case, CaseId, Kind, Label, Model, Problem, Schema, Value};
 
 /// Following more changes than this, and than a quarter of the index, is slower than rebuilding.
 const FEW_CHANGES: usize = 256;
@@ -39,6 +41,7 @@ pub struct Retriever {
     codes: Codes,
     index: Index,
     forms: Forms,
+    guided: Option<Guided>,
     /// Which cases may be retrieved, if a query has narrowed them.
     only: Option<Arc<dyn Fn(CaseId) -> bool + Send + Sync>>,
     /// The active corrections by their plain readings. Trees have steps, so problems a hair apart
@@ -80,6 +83,7 @@ impl Retriever {
         cases: impl ExactSizeIterator<Item = (&'a Case, bool)>,
     ) -> Self {
         let mut metric = model.space.metric();
+        let width = metric.width();
         let pace = model.horizon.map(|horizon| {
             metric = Metric::new(metric.norm(), [metric.columns(), &[Column::PLAIN]].concat());
             let length = match metric.norm() {
@@ -90,6 +94,7 @@ impl Retriever {
         });
         let readings = vec![Column::PLAIN; model.space.features.signals.gauges().len()];
         let mut retriever = Self {
+            guided: Guided::new(&metric, width, &model.space.terms),
             schema,
             model,
             codes: Codes::default(),
@@ -243,40 +248,6 @@ impl Retriever {
         self.only.as_ref().is_none_or(|only| only(id))
     }
 
-    /// Searches an index of some of these cases, whose ids `case` translates. The distance between
-    /// points rules cases out first, then the terms' bounds, and only the rest are measured.
-    pub(crate) fn search(
-        &self,
-        index: &Index,
-        query: &Query,
-        k: usize,
-        case: impl Fn(u64) -> CaseId,
-        keep: impl Fn(u64) -> bool,
-    ) -> Vec<Neighbour> {
-        let Query { partition, placed } = query;
-        if placed.forms.is_empty() {
-            return index.search_where(*partition, &placed.point, k, keep);
-        }
-        let scorer = self.model.space.terms.scorer(&placed.forms);
-        index.search_by(*partition, &placed.point, k, |near, worst| {
-            let forms = self.forms.get(case(near.id));
-            scorer.within(near.distance, forms, worst, || keep(near.id))
-        })
-    }
-
-    /// With no shortcut.
-    pub(crate) fn distance(&self, query: &Placed, case: &Placed) -> f32 {
-        let plain = self.index.metric().distance(&query.point, &case.point);
-        (self.model.space.terms).distance(plain, &query.forms, &case.forms)
-    }
-
-    /// Whether a case has next to nothing in common with the query by the measures that count most.
-    /// They stop at 0, so no distance would show that.
-    pub(crate) fn is_foreign(&self, query: &Query, id: CaseId) -> bool {
-        let forms = &query.placed.forms;
-        !forms.is_empty() && self.model.space.terms.is_foreign(forms, self.forms.get(id))
-    }
-
     /// The corrected case that is practically this problem, if there is one.
     pub(crate) fn ruling(
         &self,
@@ -329,29 +300,5 @@ impl Retriever {
 
     pub(crate) fn followed(&self) -> usize {
         self.followed
-    }
-}
-
-impl Snapshot {
-    /// The `k` nearest active cases. Ties go to the older.
-    pub fn retrieve(&self, problem: &Problem, k: usize) -> Vec<Neighbour> {
-        self.retriever.nearest(&self.retriever.query(problem), k)
-    }
-
-    /// What [`retrieve`](Self::retrieve) returns, found by measuring every case in full.
-    pub fn scan(&self, problem: &Problem, k: usize) -> Vec<Neighbour> {
-        let (retriever, terms) = (&self.retriever, &self.model().space.terms);
-        let Query { partition, placed } = retriever.query(problem);
-        let is_plain = placed.forms.is_empty() && retriever.only.is_none();
-        let most = if is_plain { k } else { usize::MAX };
-        let mut all = retriever.index.scan(partition, &placed.point, most);
-        all.retain(|near| retriever.allows(CaseId(near.id)));
-        for near in all.iter_mut().filter(|_| !placed.forms.is_empty()) {
-            let case = retriever.forms.get(CaseId(near.id));
-            near.distance = terms.distance(near.distance, &placed.forms, case);
-        }
-        all.sort_by(|a, b| a.distance.total_cmp(&b.distance).then(a.id.cmp(&b.id)));
-        all.truncate(k);
-        all
     }
 }

@@ -62,7 +62,8 @@ impl Snapshot {
         if detail.diverse {
             self.diversify(query, &mut answer.cases, detail.cases);
         }
-        if detail != Detail::NONE && answer.status == Status::Ambiguous {
+        let undecided = matches!(answer.status, Status::Ambiguous | Status::InsufficientData);
+        if undecided && detail != Detail::NONE {
             answer.ask = self.ask(problem, query, &answer.candidates);
         }
         if detail.reasons > 0 {

@@ -12,6 +12,8 @@ use crate::{Answer, Candidate, Label, Schema, Solution, Status, Value};
 const UNANIMOUS: f32 = 0.98;
 /// The furthest that the logarithm of a distance is taken to be from the usual one.
 const REMOTEST: f32 = 3.0;
+/// The least novelty of a problem that has nothing in common with the nearest case.
+const FOREIGN: f32 = 2.0;
 
 /// How answers with one diagnosis differ from the rest.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -112,6 +114,7 @@ impl Judge {
     pub fn assess(&self, schema: &Schema, poll: Poll) -> Answer {
         let (top, share) = (poll.winner(), poll.shares[0].1);
         let novelty = poll.strangeness / (self.reach_of(top) + poll.slack).max(poll.lead);
+        let novelty = novelty.max(if poll.foreign { FOREIGN } else { 0.0 });
         let margin = self.margin.map(|margin| (margin.of(&poll), margin.widest));
         let vague = margin.is_some_and(|(margin, widest)| margin > widest);
         let around = |(value, (margin, _)): (f64, (f64, f64))| {

@@ -15,8 +15,6 @@ use crate::{Case, CaseId, Estate, FieldKind, Label, Schema, Snapshot, Value};
 const NEWCOMER: f64 = 100.0;
 /// The share of the distance to other diagnoses that a rare one reaches.
 const LEAD: f32 = 0.4;
-/// How strange a case is that has nothing in common with the problem, against a merely remote one.
-const FOREIGN: f32 = 8.0;
 /// How many of the nearest cases are asked whether they cover a problem.
 const WITNESSES: usize = 3;
 
@@ -45,7 +43,9 @@ pub(crate) struct Poll {
     pub nearest: f32,
     /// That distance, in as far as it tells of something new.
     pub strangeness: f32,
-    /// As much of either as the problem's gaps can explain.
+    /// Whether the nearest case has next to nothing in common with the problem.
+    pub foreign: bool,
+    /// As much of either distance as the problem's gaps can explain.
     pub slack: f32,
     /// How far a rare winner reaches for standing apart from the rest, or else 0.
     pub lead: f32,
@@ -138,6 +138,7 @@ impl Snapshot {
             strangeness: covers
                 .map(strangeness)
                 .fold(strangeness(&votes[0]), f32::min),
+            foreign: self.retriever.is_foreign(query, votes[0].case.id),
             slack: self.model().space.slack(metric, &query.placed),
             lead: lead.unwrap_or(0.0),
             scatter,
@@ -145,9 +146,6 @@ impl Snapshot {
     }
 
     fn strangeness(&self, query: &Query, vote: &Vote) -> f32 {
-        if self.retriever.is_foreign(query, vote.case.id) {
-            return FOREIGN * self.model().space.remote();
-        }
         let point = || self.retriever.index().point(vote.case.id.0);
         (vote.distance - self.model().space.head_distance(&query.placed, point)).max(0.0)
     }

@@ -30,6 +30,9 @@ impl Forms {
 
     #[inline]
     pub fn get(&self, id: CaseId) -> &[Form] {
+        if self.width == 0 {
+            return &[];
+        }
         &self.blocks[id.place() / BLOCK][id.place() % BLOCK * self.width..][..self.width]
     }
 }

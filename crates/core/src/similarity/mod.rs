@@ -61,10 +61,15 @@ type Seen<'a> = (&'a Problem, &'a Placed);
 
 impl Space {
     pub fn metric(&self) -> Metric {
-        match &self.measure {
+        let plain = match &self.measure {
             Measure::Declared(declared) => declared.metric(),
             Measure::Learned(learned) => learned.metric(),
-        }
+        };
+        let columns = plain.columns().iter().copied();
+        Metric::new(
+            plain.norm(),
+            columns.chain(self.terms.guide_columns()).collect(),
+        )
     }
 
     pub fn place(&self, schema: &Schema, codes: &Codes, problem: &Problem) -> Placed {
@@ -85,6 +90,9 @@ impl Space {
             Measure::Learned(learned) => learned.embed((schema, &self.features), codes, problem),
         };
         placed.forms = self.terms.forms(schema, problem);
+        placed
+            .point
+            .extend(self.terms.guide_coordinates(&placed.forms));
         placed
     }
 

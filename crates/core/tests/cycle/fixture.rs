@@ -86,6 +86,13 @@ impl Pumps {
     }
 
     pub fn import(&mut self, rows: Vec<Row>) -> ImportReport {
+        let report = self.add(rows);
+        self.learn();
+        report
+    }
+
+    /// Imports without learning.
+    pub fn add(&mut self, rows: Vec<Row>) -> ImportReport {
         let import = Import {
             id: self.base.position(),
             source: "history".into(),
@@ -97,7 +104,6 @@ impl Pumps {
         let Some(Applied::Imported(report)) = applied.last() else {
             panic!("an import ends with its report");
         };
-        self.learn();
         *report
     }
 

@@ -3,7 +3,7 @@
 use std::io::{Read, Write};
 use std::thread;
 
-use precedent_core::{Detail, Event};
+use precedent_core::{Detail, Event, Focus};
 use precedent_formats::{FileError, Format, Want, read_rows};
 use precedent_proto as pb;
 use tokio::runtime::Handle;
@@ -22,12 +22,13 @@ impl Job<'_> {
         } else {
             self.node.usual_detail()
         };
+        let (focus, detail) = self.node.focus(options.focus, detail)?;
         let (node, format) = (self.node, self.format);
         // Reading has its own thread, so that a line from a pipe is answered without waiting for more.
         let (notes, bad) = thread::scope(|scope| {
             let (lines, queue) = mpsc::channel(2 * BATCH);
             let reader = scope.spawn(move || read(node, input, format, &lines));
-            let bad = self.answer(queue, detail)?;
+            let bad = self.answer(queue, &focus, detail)?;
             Ok::<_, Error>((
                 reader.join().map_err(|_| Error::Stopped("the reader"))??,
                 bad,
@@ -46,6 +47,7 @@ impl Job<'_> {
     fn answer(
         &mut self,
         mut queue: mpsc::Receiver<Result<Event, FileError>>,
+        focus: &Focus,
         detail: Detail,
     ) -> Result<usize> {
         let (mut lines, mut bad) = (Vec::new(), 0);
@@ -56,11 +58,8 @@ impl Job<'_> {
                     .err()
             };
             let errors: Vec<Option<FileError>> = lines.drain(..).map(ask).collect();
-            let proposals = Handle::current().block_on(self.node.propose(
-                questions,
-                detail,
-                self.node.keep_for_calls(),
-            ))?;
+            let proposals =
+                Handle::current().block_on(self.node.propose(focus.clone(), questions, detail))?;
             let mut proposals = proposals.iter();
             for error in errors {
                 if let Some(error) = error {

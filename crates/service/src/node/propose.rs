@@ -91,27 +91,10 @@ impl Node {
     /// Answers each question from one snapshot, and records the proposals for feedback.
     pub async fn propose(
         self: &Arc<Self>,
+        focus: Focus,
         questions: Vec<Question>,
         detail: Detail,
-        keep: Keep,
     ) -> Result<Vec<Proposal>> {
-        let request = Request {
-            focus: Focus::default(),
-            detail,
-            keep,
-            encoding: None,
-            whole: true,
-        };
-        Ok(self.issue(questions, request).await?.whole)
-    }
-
-    /// The same for one question, with a caller's own weights and filters.
-    pub async fn propose_one(
-        self: &Arc<Self>,
-        focus: Focus,
-        question: Question,
-        detail: Detail,
-    ) -> Result<Proposal> {
         let request = Request {
             focus,
             detail,
@@ -119,7 +102,17 @@ impl Node {
             encoding: None,
             whole: true,
         };
-        Ok(self.issue(vec![question], request).await?.whole.remove(0))
+        Ok(self.issue(questions, request).await?.whole)
+    }
+
+    /// The same for one question.
+    pub async fn propose_one(
+        self: &Arc<Self>,
+        focus: Focus,
+        question: Question,
+        detail: Detail,
+    ) -> Result<Proposal> {
+        Ok(self.propose(focus, vec![question], detail).await?.remove(0))
     }
 
     /// The same for the stream, which needs them encoded and seldom `whole` as well.

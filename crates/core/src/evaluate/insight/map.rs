@@ -6,6 +6,7 @@ use nalgebra::{DMatrix, DVector};
 use precedent_index::Norm;
 
 use super::{sample, spread};
+use crate::similarity::Placed;
 use crate::{Case, Snapshot};
 
 const LANDMARKS: usize = 128;
@@ -17,12 +18,12 @@ pub fn map(snapshot: &Snapshot, most: usize) -> Vec<(&Case, [f32; 2])> {
         return Vec::new();
     }
     let metric = retriever.index().metric();
-    let locate = |case: &&Case| retriever.locate(case).placed.point;
+    let locate = |case: &&Case| retriever.locate(case).placed;
     let points: Vec<_> = cases.iter().map(locate).collect();
-    let points: Vec<&[f32]> = points.iter().map(|point| &point[..]).collect();
+    let points: Vec<&Placed> = points.iter().collect();
     // Gaps make the distance depend on which of the two asks.
-    let squared = |a: &[f32], b: &[f32]| {
-        let distance = f64::from(metric.distance(a, b) + metric.distance(b, a)) / 2.0;
+    let squared = |a: &Placed, b: &Placed| {
+        let distance = f64::from(retriever.distance(a, b) + retriever.distance(b, a)) / 2.0;
         match metric.norm() {
             Norm::Euclidean => distance,
             Norm::Manhattan => distance * distance,
@@ -32,7 +33,7 @@ pub fn map(snapshot: &Snapshot, most: usize) -> Vec<(&Case, [f32; 2])> {
     let count = landmarks.len();
     let between = DMatrix::from_fn(count, count, |a, b| squared(landmarks[a], landmarks[b]));
     let (usual, axes) = (between.column_mean(), axes(between));
-    let place = |point: &&[f32]| {
+    let place = |point: &&Placed| {
         let beyond = DVector::from_fn(count, |mark, _| squared(point, landmarks[mark])) - &usual;
         axes.each_ref()
             .map(|axis| (-0.5 * axis.dot(&beyond)) as f32)

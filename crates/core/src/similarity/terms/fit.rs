@@ -4,9 +4,10 @@ use std::iter::Peekable;
 use std::ops::Range;
 use std::slice;
 
-use super::{Local, Node, Term, Terms, takes_ranks, value};
+use super::{Guide, Local, Node, Term, Terms, takes_ranks, value};
 use crate::measure::{Aggregate, Comparer, Form, Measure};
 use crate::schema::Object;
+use crate::similarity::Scale;
 use crate::similarity::declared::MISMATCH;
 use crate::{Kind, Problem, Schema, Similarity};
 
@@ -47,6 +48,7 @@ impl Terms {
             let typical = terms.typical(&node, &pairs);
             terms.terms.push(Term {
                 locals: node.locals(),
+                shares: node.shares(),
                 cost: weight * terms.price(typical),
                 node,
                 typical,
@@ -103,6 +105,18 @@ impl Node {
         (!members.is_empty()).then_some((weight, Self::Group(aggregate, members)))
     }
 
+    fn shares(&self) -> Vec<f64> {
+        let Self::Group(aggregate, members) = self else {
+            return vec![1.0];
+        };
+        let weights: Vec<f64> = members.iter().map(|(weight, _)| *weight).collect();
+        let shares = members.iter().zip(aggregate.sure_shares(&weights));
+        let within = |((_, node), outer): (&(f64, Self), f64)| {
+            node.shares().into_iter().map(move |inner| outer * inner)
+        };
+        shares.flat_map(within).collect()
+    }
+
     fn locals(&self) -> Range<usize> {
         match self {
             Self::Local(local) => *local..local + 1,
@@ -135,11 +149,21 @@ impl Local {
             Kind::Ordered(levels) => Some(levels.len().max(2) as f64 - 1.0),
             _ => None,
         });
+        let values = Vec::from_iter(values);
+        let comparer = Comparer::fit(&measure, scale, &values);
+        let guide = comparer.least_loss().and_then(|loss| {
+            let places = values
+                .iter()
+                .filter_map(|value| comparer.along_a_line(&comparer.form(value)));
+            let squared = schema.reasoning.similarity != Similarity::Weighted;
+            Guide::fit(Scale::fit(places.collect()).centre, squared, loss)
+        });
         Self {
             attribute: place,
             by_rank,
             weight: attribute.weight,
-            comparer: Comparer::fit(&measure, scale, &Vec::from_iter(values)),
+            comparer,
+            guide,
             gap: 0.0,
         }
     }

@@ -4,11 +4,13 @@
 //! A term is its cost times one less its similarity. What the query lacks is left out.
 
 mod fit;
+mod guide;
 mod scorer;
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+use self::guide::Guide;
 use super::separation;
 use crate::measure::{Aggregate, Comparer, Form, Measure};
 use crate::{Attribute, Problem, Schema, Value};
@@ -25,6 +27,7 @@ struct Local {
     comparer: Comparer,
     /// The similarity of a case that lacks the value.
     gap: f64,
+    guide: Option<Guide>,
 }
 
 impl Local {
@@ -85,12 +88,18 @@ impl Node {
             Self::Local(local) => take(*local, amount),
             Self::Group(aggregate, members) => {
                 let known = Self::known(members, of);
-                let whole = aggregate.of(&known).unwrap_or(0.0).max(f64::MIN_POSITIVE);
+                let whole = aggregate.of(&known).unwrap_or(0.0);
                 let nodes = members
                     .iter()
                     .filter(|(_, node)| node.similarity(of).is_some());
                 for ((_, node), portion) in nodes.zip(aggregate.portions(&known)) {
-                    node.share_out(amount * (portion / whole), of, take);
+                    // Under a minimum, a light group gives something even with no similarity.
+                    let share = if whole > 0.0 {
+                        portion / whole
+                    } else {
+                        1.0 / known.len() as f64
+                    };
+                    node.share_out(amount * share, of, take);
                 }
             }
         }
@@ -102,6 +111,8 @@ struct Term {
     node: Node,
     /// Those under the node.
     locals: std::ops::Range<usize>,
+    /// For each of those, how much of its loss of similarity the term is sure to lose.
+    shares: Vec<f64>,
     cost: f64,
     /// One less the mean similarity of two cases drawn at random.
     typical: f64,

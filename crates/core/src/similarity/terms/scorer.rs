@@ -21,24 +21,26 @@ impl Terms {
 }
 
 impl Scorer<'_> {
-    /// What [`Terms::distance`] gives, unless that is above `worst` or the case is not `wanted`.
+    /// What [`Terms::distance`] gives, unless that is above `worst`. The distance between the
+    /// points is at least `least`, and `plain` gives it unless the case is not wanted.
     #[inline]
     pub fn within(
         &self,
-        plain: f32,
+        least: f32,
         case: &[Form],
         worst: f32,
-        wanted: impl FnOnce() -> bool,
+        plain: impl FnOnce() -> Option<f32>,
     ) -> Option<f32> {
         // Whatever rounds to `worst` is under this, so a tie is never ruled out.
-        let mut room = f64::from(worst.next_up()) - f64::from(plain);
+        let mut room = f64::from(worst.next_up()) - f64::from(least);
         for term in &self.terms.terms {
             room -= self.least(term, case);
             if room < 0.0 {
                 return None;
             }
         }
-        wanted().then(|| self.measure(plain, case, room))?
+        let plain = plain()?;
+        self.measure(plain, case, room - (f64::from(plain) - f64::from(least)))
     }
 
     /// `room` is what the terms may add to their bounds.
@@ -70,7 +72,11 @@ impl Scorer<'_> {
             ),
             false => self.similarity(local, case),
         };
-        let bound = term.node.similarity(&bound);
+        let bound = match term.node {
+            // Spelt out, since a recursive call is never inlined.
+            Node::Local(local) => bound(local),
+            ref group => group.similarity(&bound),
+        };
         bound.map_or(0.0, |bound| term.cost * (1.0 - bound))
     }
 

@@ -43,7 +43,12 @@ pub fn measures() -> Vec<(Kind, Measure)> {
     };
     let slopes = [Axis::Plain, Axis::Quantile, Axis::Cyclic { period: 5.0 }].map(sloped);
     let even = curves.clone().map(|curve| Slopes::even(Axis::Plain, curve));
-    let numbers = even.into_iter().chain(slopes).map(Measure::Number);
+    let round = Slopes::even(Axis::Cyclic { period: 7.0 }, Curve::default());
+    let numbers = even
+        .into_iter()
+        .chain(slopes)
+        .chain([round])
+        .map(Measure::Number);
 
     let spelt = |method| Measure::Spelling {
         method,

@@ -172,7 +172,7 @@ fn maintenance_archives_what_is_redundant_and_keeps_the_answers() {
     let before = accuracy(&mut pumps);
     let plan = pumps.plan(maintain::Policy::at(jiff::Timestamp::UNIX_EPOCH));
     pumps.apply(plan.entry()).unwrap();
-    assert!(pumps.base.snapshot().active_count() < 750);
+    assert!(pumps.base.snapshot().archived_count() > 50);
     assert!(accuracy(&mut pumps) >= before - 0.01);
 }
 

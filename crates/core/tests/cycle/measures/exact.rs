@@ -75,6 +75,51 @@ fn each_measure_alone_retrieves_what_a_scan_does() {
     }
 }
 
+/// Enough cases, and spread widely enough, for the index to rule most out by its guides.
+#[test]
+fn each_measure_of_numbers_retrieves_what_a_scan_does_among_thousands() {
+    let rng = &mut Pcg32::seed_from_u64(0);
+    for (kind, measure) in measures()
+        .into_iter()
+        .filter(|(kind, _)| *kind == Kind::Number)
+    {
+        for (similarity, aggregate) in [
+            (Similarity::Weighted, Aggregate::Mean),
+            (Similarity::Euclidean, Aggregate::Mean),
+            (Similarity::Weighted, Aggregate::Minimum),
+            (Similarity::Euclidean, Aggregate::Euclidean),
+        ] {
+            let mut attributes =
+                ["x", "y", "z", "plain"].map(|name| measured(name, kind.clone(), measure.clone()));
+            (attributes[3].measure, attributes[3].weight) = (None, 0.05);
+            attributes[0].weight = 2.0;
+            let mut schema = schema_of(similarity, attributes.into());
+            schema.reasoning.objects.push(Object {
+                members: 0..3,
+                aggregate,
+            });
+            let mut pumps = Pumps::new(schema);
+            let mut draw = || {
+                [(); 4].map(|()| match rng.random_range(-1..200) {
+                    -1 => Value::from(""),
+                    tenths => (1e6 + f64::from(tenths) / 10.0).into(),
+                })
+            };
+            pumps.import((0..30).map(|_| row(&pumps, draw(), "wear")).collect());
+            pumps.add((0..3_000).map(|_| row(&pumps, draw(), "wear")).collect());
+            let snapshot = pumps.base.snapshot();
+            for k in [1, 5, 20].repeat(8) {
+                let problem = pumps.problem(draw());
+                assert_eq!(
+                    snapshot.retrieve(&problem, k),
+                    snapshot.scan(&problem, k),
+                    "{measure:?}"
+                );
+            }
+        }
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 48, ..seeded() })]
 

@@ -175,7 +175,7 @@ fn diverse_citations_pass_over_near_copies_and_leave_the_answer_alone() {
         [-1.2, 0.0],
         [0.0, 1.3],
     ];
-    let far = [[9.0, 9.0], [-9.0, -9.0]];
+    let far = [[4.0, 4.0], [-4.0, -4.0], [4.0, -4.0], [-4.0, 4.0]];
     pumps.import(
         near.iter()
             .chain(&far)
@@ -204,7 +204,7 @@ fn diverse_citations_pass_over_near_copies_and_leave_the_answer_alone() {
 }
 
 #[test]
-fn an_ambiguous_answer_names_the_reading_that_would_settle_it() {
+fn an_undecided_answer_names_the_reading_that_would_settle_it() {
     let extra = [
         ("noise", Kind::Number),
         ("oil", Kind::Category),
@@ -239,15 +239,12 @@ fn an_ambiguous_answer_names_the_reading_that_would_settle_it() {
             oil.into(),
             "day".into(),
         ]);
-        (answer.status, answer.ask)
+        (answer.status == Status::Solved, answer.ask)
     };
     assert_eq!(
         ask(2.005, "".into(), "clear"),
-        (Status::Ambiguous, Some("vibration".into()))
+        (false, Some("vibration".into()))
     );
-    assert_eq!(
-        ask(102.0, 0.5.into(), ""),
-        (Status::Ambiguous, Some("oil".into()))
-    );
-    assert_eq!(ask(102.0, 0.5.into(), "dark"), (Status::Solved, None));
+    assert_eq!(ask(102.0, 0.5.into(), ""), (false, Some("oil".into())));
+    assert_eq!(ask(102.0, 0.5.into(), "dark"), (true, None));
 }
