@@ -4,6 +4,7 @@
 
 mod access;
 mod api;
+mod assets;
 mod commands;
 mod config;
 mod data;
@@ -19,6 +20,7 @@ mod limits;
 mod maintenance;
 mod measures;
 mod model;
+mod monitoring;
 mod replicas;
 mod stream;
 mod undo;
