@@ -24,6 +24,10 @@ solve events.csv > proposals.jsonl
 solve event.json --explain
 evaluate held-out.csv
 evaluate later.csv --online --feedback-every 10 --feedback-delay 50
+preview samples.jsonl
+preview --brokers localhost:9092 --problems pump-events
+dead-letters list
+dead-letters replay --dry-run
 maintain --dry-run
 maintain
 case list --state quarantined
