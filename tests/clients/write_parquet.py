@@ -1,9 +1,10 @@
-"""Writes the Parquet files of fixtures/tables. Needs pyarrow."""
+"""Writes the Parquet files of fixtures/tables. Needs duckdb and pyarrow."""
 
 from datetime import UTC, datetime
 from decimal import Decimal
 from pathlib import Path
 
+import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -36,3 +37,6 @@ pq.write_table(
     write_statistics=False,
     store_schema=False,
 )
+
+with_interval = duckdb.sql("select interval 1 day as downtime, 7.2 as vibration, 'wear' as fault")
+with_interval.write_parquet(str(FOLDER / "interval.parquet"))

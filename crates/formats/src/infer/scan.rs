@@ -34,6 +34,9 @@ impl Scan {
         let mut scan = Self::default();
         let mut used = Vec::new();
         for (index, name) in table.names.iter().enumerate() {
+            if (table.case_columns.as_ref()).is_some_and(|own| own.has(index)) {
+                continue;
+            }
             let ignored = name.as_str().is_empty() || named.ignore.contains(name);
             if scan.by_name.contains_key(name) && !ignored {
                 return Err(FileError::DuplicateColumn {

@@ -3,10 +3,11 @@
 use std::collections::VecDeque;
 use std::io::{Cursor, Read};
 
-use precedent_core::Row;
+use precedent_core::{Event, Row};
 
 use super::draft::Reader;
 use super::object::{self, Copies, Shape};
+use crate::decoder::{ASSET, TIME};
 use crate::source::Source;
 use crate::{EventFormat, FileError, MessageError, RECORD_BYTES, Record, json};
 
@@ -160,6 +161,13 @@ impl<'a> Messages<'a> {
             });
             self.waiting.push_back(draft.finish(None).map(|mut row| {
                 picked.complete(&mut row.event);
+                // The record may have supplied what its value lacks.
+                let Event { asset, time, .. } = &row.event;
+                for (id, is_known) in [(ASSET, asset.is_some()), (TIME, time.is_some())] {
+                    if is_known {
+                        reader.tally.see(&decoder.columns()[id]);
+                    }
+                }
                 row
             }));
         });

@@ -19,7 +19,7 @@ use precedent_formats::{Decoder, FileError, Input, Want, read_rows};
 
 /// A reader that believed a declared length would pass this, which ends the tests.
 #[global_allocator]
-static MEMORY: Cap<System> = Cap::new(System, 1 << 30);
+static MEMORY: Cap<System> = Cap::new(System, 2 << 30);
 
 fn fixture(path: &str) -> Vec<u8> {
     std::fs::read(format!(

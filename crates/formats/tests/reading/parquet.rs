@@ -1,4 +1,4 @@
-//! The files were written by pyarrow, with `tests/clients/write_parquet.py`.
+//! The files were written by pyarrow and DuckDB, with `tests/clients/write_parquet.py`.
 
 use std::collections::BTreeSet;
 
@@ -57,6 +57,12 @@ fn a_struct_has_a_column_for_each_field_and_a_list_is_a_value() {
         (inferred.rows, inferred.input.time.as_deref()),
         (3, Some("time"))
     );
+}
+
+#[test]
+fn an_interval_column_is_skipped() {
+    let file = fixture("tables/interval.parquet");
+    assert_eq!(cases(file), ["vibration=7.2 fault=wear"]);
 }
 
 #[test]

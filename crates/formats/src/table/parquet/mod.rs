@@ -8,8 +8,11 @@ use std::io::{self, Cursor, Read};
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread::{self, JoinHandle};
 
+use parquet::basic::ConvertedType;
 use parquet::errors::{ParquetError, Result};
 use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::record::reader::RowIter;
+use parquet::schema::types::{SchemaDescriptor, Type};
 
 use self::guard::{GuardedFile, GuardedGroup};
 use crate::FileError;
@@ -74,15 +77,15 @@ fn rewrite(file: File, chunks: &SyncSender<String>) -> Result<()> {
     let file = SerializedFileReader::new(GuardedFile::new(file)?)?;
     let schema = file.metadata().file_metadata().schema_descr_ptr();
     guard::check_schema(&schema)?;
-    let mut text = String::new();
-    cells::write_names(&mut text, "", schema.root_schema());
+    let (columns, mut text) = (readable_columns(&schema)?, String::new());
+    cells::write_names(&mut text, "", &columns);
     end_line(&mut text);
     let mut room = MOST_ROWS;
     for index in 0..file.num_row_groups() {
         let group = GuardedGroup::new(file.get_row_group(index)?);
         room = guard::spend(room, group.rows(), "rows")?;
-        for row in parquet::record::reader::RowIter::from_row_group(None, &group)? {
-            cells::write_row(&mut text, Some(&row?), schema.root_schema());
+        for row in RowIter::from_row_group(Some(columns.clone()), &group)? {
+            cells::write_row(&mut text, Some(&row?), &columns);
             end_line(&mut text);
             group.end_row();
             if text.len() >= CHUNK_BYTES && chunks.send(std::mem::take(&mut text)).is_err() {
@@ -92,6 +95,19 @@ fn rewrite(file: File, chunks: &SyncSender<String>) -> Result<()> {
     }
     _ = chunks.send(text);
     Ok(())
+}
+
+/// The parser cannot read an INTERVAL, which should not cost the other columns.
+fn readable_columns(schema: &SchemaDescriptor) -> Result<Type> {
+    let root = schema.root_schema();
+    let mut columns = root.get_fields().to_vec();
+    columns.retain(|column| column.get_basic_info().converted_type() != ConvertedType::INTERVAL);
+    match columns.is_empty() {
+        true => Err(ParquetError::General("it has only intervals".into())),
+        false => Type::group_type_builder(root.name())
+            .with_fields(columns)
+            .build(),
+    }
 }
 
 /// Each cell is written with a comma after it.
