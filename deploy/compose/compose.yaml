@@ -37,6 +37,8 @@ services:
       - ${PRECEDENT_CONFIG:-../../config/pump-station.toml}:/etc/precedent/precedent.toml:ro
       - precedent:/var/lib/precedent
     read_only: true
+    # A Parquet file is copied here to be read.
+    tmpfs: [/tmp]
     stop_grace_period: 15s
     depends_on: [kafka]
     restart: unless-stopped

@@ -44,10 +44,13 @@ spec:
             - {name: tokens, mountPath: /run/tokens, readOnly: true}
             - {name: tls, mountPath: /run/tls, readOnly: true}
             - {name: store, mountPath: /var/lib/precedent}
+            # A Parquet file is copied here to be read.
+            - {name: scratch, mountPath: /tmp}
       volumes:
         - {name: config, configMap: {name: precedent}}
         - {name: tokens, secret: {secretName: precedent-tokens}}
         - {name: tls, secret: {secretName: precedent-tls}}
+        - {name: scratch, emptyDir: {}}
   volumeClaimTemplates:
     - metadata:
         name: store

@@ -5,8 +5,8 @@ use std::io::{BufWriter, Write, stdout};
 use anyhow::Result;
 use precedent_proto::case_service_client::CaseServiceClient;
 use precedent_proto::{self as pb};
-use prost_types::Struct;
 use prost_types::value::Kind;
+use prost_types::{Struct, Value};
 
 use crate::args::{Case, CaseState, Target};
 use crate::audit::{time, verb};
@@ -132,13 +132,19 @@ fn show(out: &mut impl Write, case: &pb::Case) -> Result<()> {
 
 fn values(object: Option<&Struct>) -> String {
     let fields = object.into_iter().flat_map(|object| &object.fields);
-    let pairs = fields.filter_map(|(name, value)| match value.kind.as_ref()? {
-        Kind::NumberValue(number) => Some(format!("{name}={number}")),
-        Kind::StringValue(text) => Some(format!("{name}={text}")),
-        Kind::BoolValue(flag) => Some(format!("{name}={flag}")),
-        _ => None,
-    });
+    let pairs = fields.filter_map(|(name, value)| Some(format!("{name}={}", spell(value)?)));
     plain(&pairs.collect::<Vec<_>>().join(", "))
+}
+
+/// As in a table's cell, where bars part the items of a list.
+fn spell(value: &Value) -> Option<String> {
+    Some(match value.kind.as_ref()? {
+        Kind::NumberValue(number) => number.to_string(),
+        Kind::StringValue(text) => text.clone(),
+        Kind::BoolValue(flag) => flag.to_string(),
+        Kind::ListValue(list) => Vec::from_iter(list.values.iter().filter_map(spell)).join("|"),
+        Kind::NullValue(_) | Kind::StructValue(_) => return None,
+    })
 }
 
 impl From<CaseState> for pb::CaseState {

@@ -9,6 +9,7 @@ use tonic::Code;
 
 use crate::args::Target;
 use crate::connection::connect;
+use crate::table::plain;
 
 #[derive(clap::Args)]
 pub struct Compose {
@@ -89,7 +90,7 @@ fn show(composed: &pb::ComposeResponse) -> Result<()> {
             out,
             "{}- {}",
             "  ".repeat(piece.depth as usize),
-            piece.content
+            plain(&piece.content)
         )?;
     }
     for (heading, questions) in [("Answered", &plan.answered), ("Open", &plan.questions)] {
@@ -108,7 +109,7 @@ fn show(composed: &pb::ComposeResponse) -> Result<()> {
 }
 
 fn describe(question: &pb::PlanQuestion) -> String {
-    let asked = format!("{}: {}", question.name, question.text);
+    let asked = format!("{}: {}", question.name, plain(&question.text));
     if !question.by.is_empty() {
         format!(
             "{asked} [{}], by the {}",
@@ -118,7 +119,7 @@ fn describe(question: &pb::PlanQuestion) -> String {
     } else if question.multiple {
         let options = question.options.iter();
         options.fold(asked + " Any of:", |all, option| {
-            format!("{all}\n    {}: {}", option.name, option.content)
+            format!("{all}\n    {}: {}", option.name, plain(&option.content))
         })
     } else {
         asked + " yes or no"

@@ -34,8 +34,7 @@ pub(crate) enum Datum {
 
 impl Datum {
     pub fn from_json(bytes: &[u8]) -> Result<Self, DecodeError> {
-        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-        let parser = &mut Jiter::new(bytes).with_allow_inf_nan();
+        let parser = &mut json::parser(bytes);
         let datum = Self::parse(parser, DEPTH)?;
         parser.finish()?;
         Ok(datum)

@@ -14,13 +14,19 @@ impl From<JiterError> for DecodeError {
     }
 }
 
+/// Passes over a byte-order mark, and takes the bare `NaN` that Python writes.
+#[inline]
+pub fn parser(bytes: &[u8]) -> Jiter<'_> {
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    Jiter::new(bytes).with_allow_inf_nan()
+}
+
 /// Has `read` consume the one object in `bytes`. The parser bounds the depth of nesting.
 pub fn object<T>(
     bytes: &[u8],
     read: impl FnOnce(&mut Jiter) -> Result<T, DecodeError>,
 ) -> Result<T, DecodeError> {
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    let parser = &mut Jiter::new(bytes).with_allow_inf_nan();
+    let parser = &mut parser(bytes);
     if !at_object(parser)? {
         parser.next_skip()?;
         parser.finish()?;

@@ -4,6 +4,7 @@
 //! from Kafka, `grpc` and `jobs` from callers, and [`Service`] runs them all.
 
 mod access;
+mod advert;
 pub mod config;
 mod error;
 mod feeds;

@@ -9,10 +9,10 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use crate::access::{Gate, Listener};
+use crate::advert::Advert;
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::kafka::PageTopic;
-use crate::local::Advert;
 use crate::node::{Node, open_store};
 use crate::work::{blocking, supervise};
 use crate::{grpc, http, metrics, replica, stream};

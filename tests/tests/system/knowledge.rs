@@ -170,6 +170,11 @@ async fn protobuf_proposals_carry_the_trace_the_plan_and_what_is_withheld() {
 }
 
 #[test]
+fn a_listed_case_shows_its_steps() {
+    assert_has(&example().ok(&["case", "list"]), "|replace the seal");
+}
+
+#[test]
 fn compose_continues_and_revises_a_plan_without_a_service() {
     let project = example();
     let reference = |shown: &str| shown.split_whitespace().last().unwrap().to_owned();

@@ -2,7 +2,7 @@ use strum::{EnumIter, IntoStaticStr};
 
 use crate::RECORD_BYTES;
 
-/// Why a record is no event at all. A bad value in a good record is a [`Gap`] instead.
+/// Why a record is no event at all. A bad value in a good record is a gap instead.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum DecodeError {
     #[error("the record is malformed: {0}")]

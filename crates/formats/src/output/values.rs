@@ -5,9 +5,7 @@ use serde::{Serialize, Serializer};
 use uuid::Uuid;
 
 use super::json::{Entries, Json, Result};
-
-/// Past this, not every whole number is an `f64`.
-const EXACT: f64 = (1u64 << 53) as f64;
+use crate::scalar::number::EXACT;
 
 /// A value as a JSON scalar, with whole numbers as they were most likely sent.
 pub struct Scalar<V>(pub V);

@@ -1,6 +1,5 @@
 //! Sets, sequences, series and vectors, from a JSON array or from items with separators.
 
-use jiter::Jiter;
 use precedent_core::limits::{LIST_LABELS, LIST_NUMBERS};
 use precedent_core::{Label, Value};
 
@@ -68,7 +67,7 @@ fn array(
     text: &str,
     mut take: impl FnMut(Raw) -> Result<(), Unreadable>,
 ) -> Result<(), Unreadable> {
-    let parser = &mut Jiter::new(text.as_bytes()).with_allow_inf_nan();
+    let parser = &mut json::parser(text.as_bytes());
     let mut next = parser.next_array().map_err(|_| NO_LIST)?;
     while next.is_some() {
         take(json::scalar(parser).map_err(|_| NO_LIST)?)?;

@@ -211,14 +211,6 @@ impl Config {
     }
 }
 
-impl Faults {
-    pub(super) fn need(&mut self, holds: bool, key: &str, otherwise: &str) {
-        if !holds {
-            self.add(key, otherwise);
-        }
-    }
-}
-
 const TOPIC_NAME: &str = "must be 1 to 200 letters, digits, dots, hyphens or underscores";
 
 pub(super) fn is_topic_character(c: char) -> bool {

@@ -1,56 +1,15 @@
 //! Reading the file and the environment, and reporting every fault at once.
 
 use std::collections::HashMap;
-use std::fmt;
 
 use serde_path_to_error::Segment;
 use toml::{Table, Value};
 
-use super::Config;
+use super::{Config, Faults};
 
 /// Two underscores, so that the `PRECEDENT_PORT` that Kubernetes sets is not taken for a key.
 const PREFIX: &str = "PRECEDENT__";
 const MOST_FAULTS: usize = 50;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Fault {
-    pub key: String,
-    /// What is wrong, and what to do.
-    pub message: String,
-}
-
-#[derive(Clone, Debug, Default, thiserror::Error)]
-pub struct Faults(pub Vec<Fault>);
-
-impl Faults {
-    /// Adds a fault, unless it only follows from one within the same key.
-    pub(super) fn add(&mut self, key: &str, message: impl ToString) {
-        let within = |fault: &Fault| {
-            fault
-                .key
-                .strip_prefix(key)
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-        };
-        if !self.0.iter().any(within) {
-            self.0.push(Fault {
-                key: key.to_owned(),
-                message: message.to_string(),
-            });
-        }
-    }
-}
-
-impl fmt::Display for Faults {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.0.len() {
-            1 => write!(f, "the configuration has a fault")?,
-            count => write!(f, "the configuration has {count} faults")?,
-        }
-        self.0
-            .iter()
-            .try_for_each(|fault| write!(f, "\n  {}: {}", fault.key, fault.message))
-    }
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {

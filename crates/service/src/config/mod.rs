@@ -4,6 +4,7 @@ mod assets;
 mod attribute;
 mod check;
 mod examples;
+mod faults;
 mod feed;
 mod knowledge;
 mod load;
@@ -21,10 +22,11 @@ pub use assets::{AssemblyConfig, DiagnosesConfig, IncidentsConfig, WorkOrdersCon
 pub use attribute::AttributeType;
 use bytesize::ByteSize;
 pub use examples::Example;
+pub use faults::{Fault, Faults};
 pub use feed::RegistryConfig;
 use indexmap::IndexMap;
 pub use knowledge::AdaptationConfig;
-pub use load::{Fault, Faults, Purpose};
+pub use load::Purpose;
 pub use measure::MeasureConfig;
 use precedent_core::adaptation::{Critic, Effects, Rule};
 use precedent_core::measure::Aggregate;
@@ -84,6 +86,11 @@ pub struct Config {
 }
 
 impl Config {
+    /// The consumer group that reads the events.
+    pub(crate) fn group(&self) -> &str {
+        self.kafka.group.as_ref().unwrap_or(&self.name)
+    }
+
     pub fn store_folder(&self) -> PathBuf {
         let default = || format!("{}.store", self.name).into();
         self.folder.join(self.store.clone().unwrap_or_else(default))

@@ -45,8 +45,7 @@ impl Sample {
             )
         };
         let topic = config.kafka.problems.as_ref().ok_or_else(unset)?;
-        let group = config.kafka.group.as_ref().unwrap_or(&config.name);
-        let scanner = Scanner::new(&config.kafka, topic, group)?;
+        let scanner = Scanner::new(&config.kafka, topic, config.group())?;
         let mut stretches = scanner.whole()?;
         for stretch in stretches.values_mut() {
             stretch.start = stretch.start.max(stretch.end - limit as i64);

@@ -2,18 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::ops::{ControlFlow, Range};
-use std::panic::catch_unwind;
 use std::time::{Duration, Instant};
 
 use precedent_formats::Record;
 use rdkafka::consumer::{BaseConsumer, CommitMode, Consumer};
 use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode};
-use rdkafka::message::{BorrowedMessage, Headers};
+use rdkafka::message::BorrowedMessage;
 use rdkafka::{Message, Offset, TopicPartitionList};
 
 use crate::config::KafkaConfig;
 use crate::error::{Error, Result};
-use crate::kafka::{Logged, is_fatal};
+use crate::kafka::{Logged, is_fatal, readable};
 
 pub(super) const PATIENCE: Duration = Duration::from_secs(30);
 
@@ -148,10 +147,7 @@ impl Scanner {
 }
 
 fn record(message: &BorrowedMessage) -> Record {
-    let headers = message.headers().into_iter().flat_map(|headers| {
-        // rdkafka panics on a header whose name is not UTF-8.
-        (0..headers.count()).filter_map(|at| catch_unwind(|| headers.get(at)).ok())
-    });
+    let headers = message.headers().into_iter().flat_map(readable);
     Record {
         topic: message.topic().into(),
         key: message.key().map(Vec::from),

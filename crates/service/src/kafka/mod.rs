@@ -6,12 +6,14 @@ mod sender;
 mod state;
 mod topics;
 
+use std::panic::{RefUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
 pub(crate) use pages::PageTopic;
 use parking_lot::Mutex;
 use rdkafka::admin::AdminClient;
 use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode};
+use rdkafka::message::{Header, Headers};
 use rdkafka::{ClientConfig, ClientContext};
 pub(crate) use reader::Reader;
 pub(crate) use sender::{Message, Pending, Sender};
@@ -132,6 +134,13 @@ impl ClientContext for Logged {
 }
 
 impl rdkafka::consumer::ConsumerContext for Logged {}
+
+/// A record's headers, less any whose name is not UTF-8, on which rdkafka panics.
+pub(crate) fn readable<H: Headers + RefUnwindSafe>(
+    headers: &H,
+) -> impl DoubleEndedIterator<Item = Header<'_, &[u8]>> {
+    (0..headers.count()).filter_map(move |at| catch_unwind(move || headers.get(at)).ok())
+}
 
 /// Errors that no retry will mend, and after which a client would stay alive but do nothing.
 pub(crate) fn is_fatal(error: &KafkaError) -> bool {

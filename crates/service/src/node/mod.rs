@@ -37,10 +37,10 @@ use self::recent::Recent;
 pub(crate) use self::recent::{Doubt, Noted};
 use self::writer::Writer;
 pub(crate) use self::writer::{Change, Queued};
+use crate::advert::Advert;
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::kafka::PageTopic;
-use crate::local::Advert;
 use crate::replica::JournalTopic;
 use crate::work::{Pace, Urgency, blocking};
 

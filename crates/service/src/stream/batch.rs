@@ -21,10 +21,9 @@ impl Batch {
 
     /// Splits off the records that still have to be decoded, if there are any.
     pub fn undecoded(&mut self) -> Option<Self> {
-        let is_undecoded = |record: &Record| matches!(record.fate, Fate::Undecoded);
         let (at, first) = (self.runs.iter().enumerate())
             .filter(|(_, run)| !run.lease.has_ended())
-            .find_map(|(at, run)| Some((at, run.records.iter().position(is_undecoded)?)))?;
+            .find_map(|(at, run)| Some((at, run.records.iter().position(Record::is_undecoded)?)))?;
         let rest = Run {
             lease: self.runs[at].lease.clone(),
             records: self.runs[at].records.split_off(first),
@@ -53,6 +52,12 @@ pub(super) struct Record {
     pub value: Option<Vec<u8>>,
     pub headers: Option<OwnedHeaders>,
     pub fate: Fate,
+}
+
+impl Record {
+    pub fn is_undecoded(&self) -> bool {
+        matches!(self.fate, Fate::Undecoded)
+    }
 }
 
 /// What the decode stage made of a record.

@@ -1,17 +1,16 @@
 //! From records to questions. A record holds any number of events.
 
-use std::panic::catch_unwind;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use precedent_formats::{Headers, Message, MessageError};
-use rdkafka::message::Headers as _;
 use tokio::sync::mpsc;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
 
 use super::Stream;
 use super::batch::{Batch, Fate, Record, Run};
 use crate::error::{Error, Result};
+use crate::kafka::readable;
 use crate::metrics::{METRICS, Stage};
 use crate::node::{Question, View};
 use crate::work::blocking;
@@ -74,7 +73,7 @@ impl Stream {
             }
         }
         let records = batch.runs.iter().flat_map(|run| &run.records);
-        let decoded = records.filter(|record| !matches!(record.fate, Fate::Undecoded));
+        let decoded = records.filter(|record| !record.is_undecoded());
         Stage::Decode.finished(decoded.count(), began);
         Ok(None)
     }
@@ -90,8 +89,11 @@ impl Stream {
         };
         let (topic, partition) = (self.topics.problems.as_str(), run.lease.partition);
         let (seed, mut events) = (xxh3_64(topic.as_bytes()), Vec::new());
-        let is_undecoded = |record: &&mut Record| matches!(record.fate, Fate::Undecoded);
-        for record in run.records.iter_mut().filter(is_undecoded) {
+        for record in run
+            .records
+            .iter_mut()
+            .filter(|record| record.is_undecoded())
+        {
             if questions.len() >= BATCH_EVENTS {
                 break;
             }
@@ -140,10 +142,9 @@ impl Record {
 
 impl Headers for Record {
     fn last(&self, name: &str) -> Option<&[u8]> {
-        let headers = self.headers.as_ref()?;
-        // rdkafka panics on a header whose name is not UTF-8.
-        let mut all = (0..headers.count()).filter_map(|at| catch_unwind(|| headers.get(at)).ok());
-        all.rfind(|header| header.key == name)?.value
+        readable(self.headers.as_ref()?)
+            .rfind(|header| header.key == name)?
+            .value
     }
 }
 

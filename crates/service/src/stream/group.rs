@@ -95,9 +95,7 @@ pub(super) fn numbers(list: &TopicPartitionList) -> Vec<i32> {
 
 pub(super) fn consumer(node: &Node) -> KafkaResult<GroupConsumer> {
     let config = &node.config;
-    let mut client = config
-        .kafka
-        .consumer_client(config.kafka.group.as_ref().unwrap_or(&config.name));
+    let mut client = config.kafka.consumer_client(config.group());
     if client.get("statistics.interval.ms").is_none() {
         client.set("statistics.interval.ms", "1000");
     }

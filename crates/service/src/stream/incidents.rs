@@ -16,7 +16,7 @@ use precedent_store::{Changes, StoreError};
 use prost::Message as _;
 use rdkafka::Message as _;
 use rdkafka::consumer::Consumer;
-use rdkafka::message::{BorrowedMessage, Header, Headers, OwnedHeaders};
+use rdkafka::message::{BorrowedMessage, Header, OwnedHeaders};
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
@@ -24,7 +24,7 @@ use super::Stream;
 use super::lease::Lease;
 use crate::config::Encoding;
 use crate::error::{Error, Result};
-use crate::kafka::{Message, Pending, Reader, is_fatal};
+use crate::kafka::{Message, Pending, Reader, is_fatal, readable};
 use crate::metrics::METRICS;
 use crate::node::Notice;
 
@@ -108,9 +108,12 @@ impl Stream {
     }
 
     fn hear(&self, message: &BorrowedMessage) {
-        // The service writes no other header, and rdkafka panics on some that others might.
-        let header = std::panic::catch_unwind(|| message.headers()?.try_get(0)?.value);
-        match header.ok().flatten().map(postcard::from_bytes) {
+        let mut headers = message.headers().into_iter().flat_map(readable);
+        let notice = headers.find(|header| header.key == NOTICE_HEADER);
+        match notice
+            .and_then(|header| header.value)
+            .map(postcard::from_bytes)
+        {
             Some(Ok(notice)) => _ = self.node.board.post(&notice),
             _ => tracing::warn!(
                 offset = message.offset(),

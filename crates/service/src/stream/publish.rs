@@ -1,7 +1,6 @@
 //! Sending each record's proposal or dead letter.
 
 use std::ops::Range;
-use std::panic::catch_unwind;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -12,7 +11,7 @@ use tokio::sync::mpsc;
 use super::Stream;
 use super::batch::{Batch, Fate, Record};
 use crate::error::Result;
-use crate::kafka::{MESSAGE_BYTES, Message, Pending};
+use crate::kafka::{MESSAGE_BYTES, Message, Pending, readable};
 use crate::metrics::{METRICS, Stage};
 use crate::node::{Drafts, Proposals};
 use crate::work::blocking;
@@ -102,10 +101,7 @@ impl Stream {
         pending: &mut Pending,
     ) -> Result<bool> {
         let (topic, mut all_fit) = (&self.topics.proposals, true);
-        let key = record
-            .key
-            .as_deref()
-            .filter(|key| key.len() <= ENVELOPE_BYTES);
+        let key = short_key(record);
         for place in places {
             let asset = drafts.finish(place, value)?;
             let key = key.or(asset.map(|asset| asset.as_bytes()));
@@ -137,21 +133,11 @@ impl Stream {
     ) -> Result<()> {
         METRICS.dead_letters.of(reason).increment(1);
         tracing::debug!(partition, offset = record.offset, error, "dead letter");
-        let size = |headers: &&OwnedHeaders| {
-            headers
-                .iter()
-                .map(|h| 8 + h.key.len() + h.value.map_or(0, <[u8]>::len))
-                .sum::<usize>()
-        };
-        // rdkafka panics on a header whose name is not UTF-8.
-        let fits = |headers: &&OwnedHeaders| {
-            catch_unwind(|| size(headers)).is_ok_and(|size| size <= ENVELOPE_BYTES)
-        };
-        let kept = record.headers.as_ref().filter(fits);
-        let key = record
-            .key
-            .as_deref()
-            .filter(|key| key.len() <= ENVELOPE_BYTES);
+        let kept = record
+            .headers
+            .as_ref()
+            .filter(|headers| can_pass_on(headers));
+        let key = short_key(record);
         let whole = record.value.as_deref().unwrap_or_default();
         let value = &whole[..whole.len().min(MESSAGE_BYTES)];
         let cut = value.len() < whole.len()
@@ -192,4 +178,15 @@ impl Stream {
             pending,
         )?)
     }
+}
+
+fn short_key(record: &Record) -> Option<&[u8]> {
+    let key = record.key.as_deref();
+    key.filter(|key| key.len() <= ENVELOPE_BYTES)
+}
+
+fn can_pass_on(headers: &OwnedHeaders) -> bool {
+    let size = |header: Header<&[u8]>| 8 + header.key.len() + header.value.map_or(0, <[u8]>::len);
+    let sizes: Vec<usize> = readable(headers).map(size).collect();
+    sizes.len() == headers.count() && sizes.iter().sum::<usize>() <= ENVELOPE_BYTES
 }

@@ -24,7 +24,7 @@ impl fmt::Display for SchemaKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Id(id) => id.fmt(f),
-            Self::Guid(guid) => apache_avro::Uuid::from_u128(guid).fmt(f),
+            Self::Guid(guid) => uuid::Uuid::from_u128(guid).fmt(f),
         }
     }
 }
