@@ -99,7 +99,10 @@ fn every_panel_has_data_and_every_rule_has_its_metrics() {
         .replace("precedent:9464", &demo.address)
         .replace("../prometheus", &format!("{DEPLOY}/prometheus"))
         .replace("15s", "1s");
-    project.write("prometheus.yml", config + "global: {evaluation_interval: 1s}\n");
+    project.write(
+        "prometheus.yml",
+        config + "global: {evaluation_interval: 1s}\n",
+    );
     let mut command = Command::new("prometheus");
     command.current_dir(project.path("")).args([
         "--config.file=prometheus.yml",
@@ -109,10 +112,16 @@ fn every_panel_has_data_and_every_rule_has_its_metrics() {
     let prometheus = Process::start(&project, command, "Listening on");
 
     // Rates need something to happen after the first scrape.
-    until("a scrape", || has_data(&prometheus, "precedent_cases{state=\"active\"} > 0").then_some(()));
+    until("a scrape", || {
+        has_data(&prometheus, "precedent_cases{state=\"active\"} > 0").then_some(())
+    });
     let call = |method: &str, request: Value| {
         let post = ureq::post(demo.url(&format!("/v1/{method}")));
-        body(post.content_type("application/json").send(request.to_string()).unwrap())
+        body(
+            post.content_type("application/json")
+                .send(request.to_string())
+                .unwrap(),
+        )
     };
     let problem = json!({"duty": "low", "flow": 1, "suction_pressure": 1, "discharge_pressure": 1,
         "motor_current": 1, "vibration": 1, "bearing_temperature": 1, "sump_wet": false});

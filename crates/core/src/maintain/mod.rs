@@ -100,7 +100,7 @@ pub(crate) struct LastPass {
 }
 
 /// Whether a pass should not wait for its schedule: the active cases have grown by the share
-/// `growth` or past the cap, or covers were chosen under an earlier model.
+/// `growth` or past the cap, or the last pass judged them under an earlier model.
 pub fn due(snapshot: &Snapshot, growth: f64, max_active: Option<usize>) -> bool {
     let (before, active) = (snapshot.last_pass.active, snapshot.active_count());
     let added = active.saturating_sub(before);
@@ -109,7 +109,7 @@ pub fn due(snapshot: &Snapshot, growth: f64, max_active: Option<usize>) -> bool 
         max_active.is_some_and(|most| active > most && (before <= most || added > before / 20));
     capped
         || added >= LEAST_GROWTH.max((growth * before as f64) as usize)
-        || snapshot.archived_count() > 0 && has_new_model(snapshot)
+        || (snapshot.archived_count() > 0 || active >= LEAST_GROWTH) && has_new_model(snapshot)
 }
 
 fn has_new_model(snapshot: &Snapshot) -> bool {

@@ -74,6 +74,8 @@ impl CaseService for Api {
                 rows.push(row(&view, given).map_err(within)?);
             }
         }
+        // tonic shows a cancelled stream as one that ended. hyper drops such a call at its next pause.
+        tokio::task::yield_now().await;
         let report = self
             .node
             .import(&caller, source.unwrap_or_default(), rows)

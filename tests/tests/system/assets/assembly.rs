@@ -122,7 +122,13 @@ fn the_stream_gives_what_a_file_gives_across_a_kill() {
         readings = 3
     "#;
     let (kafka, mut project) = (Kafka::any(), pumps(rules));
-    let tags = [scan(0, 50.0), scan(10, 80.0), scan(20, 81.0), scan(30, 51.0)].concat();
+    let tags = [
+        scan(0, 50.0),
+        scan(10, 80.0),
+        scan(20, 81.0),
+        scan(30, 51.0),
+    ]
+    .concat();
     project.write("tags.jsonl", lines(&tags));
     let from_file = project.json(&["solve", "tags.jsonl"]);
     let times: Vec<_> = from_file.iter().map(|it| it["time"].clone()).collect();

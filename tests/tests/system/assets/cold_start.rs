@@ -9,14 +9,21 @@ use super::{at, example, sample};
 /// leaks on the 30th.
 fn historian() -> String {
     let mut text = "asset,time,temperature,vibration,mode\n".to_owned();
-    for (day, hour) in (1..=31).flat_map(|day| (0..24).map(move |hour| (day, hour))).rev() {
+    for (day, hour) in (1..=31)
+        .flat_map(|day| (0..24).map(move |hour| (day, hour)))
+        .rev()
+    {
         let (temperature, vibration) = match (day, hour) {
             (10, ..14) => (82, 7),
             (30, _) => (52, 12),
             _ => (52, 2),
         };
         let time = format!("2026-03-{day:02}T{hour:02}:00:00Z");
-        writeln!(text, "pump-7,{time},{temperature}.{day:02},{vibration}.{hour:02},auto").unwrap();
+        writeln!(
+            text,
+            "pump-7,{time},{temperature}.{day:02},{vibration}.{hour:02},auto"
+        )
+        .unwrap();
     }
     text
 }
@@ -31,8 +38,11 @@ Work order;Asset;Reported;Repair start;Failure code;Action
 ";
 
 fn times_of(cases: &[Value], fault: &str) -> Vec<String> {
-    let own = cases.iter().filter(|case| case["solution"]["fault"] == fault);
-    own.map(|case| case["time"].as_str().unwrap()[5..13].to_owned()).collect()
+    let own = cases
+        .iter()
+        .filter(|case| case["solution"]["fault"] == fault);
+    own.map(|case| case["time"].as_str().unwrap()[5..13].to_owned())
+        .collect()
 }
 
 #[test]
@@ -79,7 +89,10 @@ fn a_historian_of_one_tag_a_row_joins_the_sample_export() {
         panic!("there is one case");
     };
     assert_eq!(case["problem"], reading(81.5, 7.2));
-    assert_eq!(case["solution"], json!({"fault": "bearing_wear", "remedy": "Replace bearing"}));
+    assert_eq!(
+        case["solution"],
+        json!({"fault": "bearing_wear", "remedy": "Replace bearing"})
+    );
 }
 
 #[test]
@@ -87,7 +100,13 @@ fn init_needs_only_the_historian() {
     let project = Project::empty();
     project.write("historian.csv", historian());
     project.write("orders.csv", ORDERS);
-    project.ok(&["init", "historian.csv", "--unlabelled", "--solution", "fault,remedy"]);
+    project.ok(&[
+        "init",
+        "historian.csv",
+        "--unlabelled",
+        "--solution",
+        "fault,remedy",
+    ]);
     project.ok(&["import", "historian.csv", "--work-orders", "orders.csv"]);
     let proposal = project.solve(&reading(82.1, 7.11));
     assert_eq!(proposal["candidates"][0]["solution"]["fault"], "BRG");
@@ -100,14 +119,26 @@ fn a_join_that_fails_imports_nothing() {
     let command = ["import", "historian.csv", "--work-orders", "orders.csv"];
     let bad_row = ORDERS.replace("pump 9", "");
     for (orders, why) in [
-        ("Asset,Code\npump-7,BRG\n", "set `work_orders.columns.reported`"),
-        ("Asset,Date,Code\nfan-1,2026-03-10,BRG\n", "no work order matches a reading"),
-        ("Asset,Date,Code\npump-7,03/04/2026,BRG\n", "the day or the month first"),
+        (
+            "Asset,Code\npump-7,BRG\n",
+            "set `work_orders.columns.reported`",
+        ),
+        (
+            "Asset,Date,Code\nfan-1,2026-03-10,BRG\n",
+            "no work order matches a reading",
+        ),
+        (
+            "Asset,Date,Code\npump-7,03/04/2026,BRG\n",
+            "the day or the month first",
+        ),
         (&bad_row, "line 3, column `Asset`"),
     ] {
         project.write("orders.csv", orders);
         assert_has(&project.fails(&command), why);
         assert_eq!(project.ok(&["export"]), "");
     }
-    assert_has(&project.ok(&[&command[..], &["--skip-bad-rows"]].concat()), "10 rows added");
+    assert_has(
+        &project.ok(&[&command[..], &["--skip-bad-rows"]].concat()),
+        "10 rows added",
+    );
 }

@@ -27,8 +27,14 @@ fn listed(server: &Server, request: Value) -> Vec<Value> {
 
 fn story(notices: &[Value]) -> Vec<String> {
     let line = |notice: &Value| {
-        let parts = [&notice["change"], &notice["solution"]["fault"], &notice["proposals"]];
-        parts.map(|part| part.to_string().replace('"', "")).join(" ")
+        let parts = [
+            &notice["change"],
+            &notice["solution"]["fault"],
+            &notice["proposals"],
+        ];
+        parts
+            .map(|part| part.to_string().replace('"', ""))
+            .join(" ")
     };
     notices.iter().map(line).collect()
 }
@@ -50,7 +56,10 @@ async fn a_flood_is_one_incident_and_one_lesson_across_a_kill() {
     let [open] = &listed(&server, json!({"asset": "PUMP-7", "open_only": true}))[..] else {
         panic!("one incident is open");
     };
-    assert_eq!((&open["first"], &open["last"]), (&at(0).into(), &at(502).into()));
+    assert_eq!(
+        (&open["first"], &open["last"]),
+        (&at(0).into(), &at(502).into())
+    );
     assert_ne!(open["reviewed"], true);
     let confirmation = feedback("1", open["ref"].as_str().unwrap(), pb::Verdict::Confirm);
     server.submit(confirmation).await.unwrap();
@@ -72,12 +81,19 @@ fn a_redelivery_announces_nothing_twice() {
     let (kafka, mut project) = (Kafka::any(), pumps("[incidents]\n"));
     project.set("kafka__output", "protobuf");
     let (events, topic) = (kafka.connect(&mut project, 1), project.topic("incidents"));
-    kafka.produce_json(&events, "pump-7", [spell(WEAR, 0..9), spell(NORMAL, 9..12)].concat());
+    kafka.produce_json(
+        &events,
+        "pump-7",
+        [spell(WEAR, 0..9), spell(NORMAL, 9..12)].concat(),
+    );
     deliver_twice(&kafka, &mut project, &events, 12);
     assert_eq!(kafka.length(&project.topic("proposals")), 24);
     assert_eq!(kafka.length(&topic), 2);
     let closed = pb::Incident::decode(&*kafka.read(&topic, 2)[1].value).unwrap();
-    assert_eq!((closed.change(), closed.proposals), (pb::IncidentChange::Closed, 9));
+    assert_eq!(
+        (closed.change(), closed.proposals),
+        (pb::IncidentChange::Closed, 9)
+    );
 }
 
 #[test]
@@ -98,7 +114,12 @@ fn silence_closes_an_incident_even_after_a_restart_and_late_events_reopen_it() {
     kafka.read(&topic, 4);
     kafka.produce_json(&events, "pump-7", spell(WEAR, 60..61));
     let notices = kafka.read_json(&topic, 5);
-    let expected = ["closed wear 20", "opened wear 21", "closed wear 21", "opened wear 1"];
+    let expected = [
+        "closed wear 20",
+        "opened wear 21",
+        "closed wear 21",
+        "opened wear 1",
+    ];
     assert_eq!(story(&notices[1..]), expected);
     assert_eq!(notices[3]["id"], closed["id"]);
     assert_ne!(notices[4]["id"], closed["id"]);
@@ -124,9 +145,16 @@ fn an_incident_moves_with_its_partition_and_every_replica_lists_it() {
 
     let second = first.sibling();
     let heir = second.serve(&["--replicated"]);
-    assert_eq!(listed(&heir, json!({}))[0]["id"], listed(&owner, json!({}))[0]["id"]);
+    assert_eq!(
+        listed(&heir, json!({}))[0]["id"],
+        listed(&owner, json!({}))[0]["id"]
+    );
     drop(owner);
-    kafka.produce_json(&events, "pump-7", [spell(WEAR, 50..60), spell(NORMAL, 60..63)].concat());
+    kafka.produce_json(
+        &events,
+        "pump-7",
+        [spell(WEAR, 50..60), spell(NORMAL, 60..63)].concat(),
+    );
     let notices = kafka.read_json(&topic, 2);
     assert_eq!(story(&notices), ["opened wear 1", "closed wear 60"]);
     assert_eq!(notices[0]["id"], notices[1]["id"]);

@@ -14,8 +14,13 @@ fn report(id: &str, asset: &str, [from, to]: [u32; 2], code: &str) -> Value {
 
 /// Healthy, worn twice, and healthy again after the repair.
 fn day() -> [Value; 4] {
-    [(0, 52.0, 2.0), (60, 81.0, 7.0), (120, 83.0, 7.0), (600, 52.0, 2.0)]
-        .map(|(second, temperature, vibration)| timed(second, reading(temperature, vibration)))
+    [
+        (0, 52.0, 2.0),
+        (60, 81.0, 7.0),
+        (120, 83.0, 7.0),
+        (600, 52.0, 2.0),
+    ]
+    .map(|(second, temperature, vibration)| timed(second, reading(temperature, vibration)))
 }
 
 #[test]
@@ -32,7 +37,10 @@ fn a_report_finds_the_last_alarm_of_its_period_and_is_learned_once() {
     assert_eq!(receipt["receipt"]["event_time"], at(120));
     assert_eq!(server.call("submit-feedback", sent), receipt);
     // A fault that was missed is learned from the last reading there is.
-    let missed = server.call("submit-feedback", report("WO-2", "pump-7", [300, 900], "IMP"));
+    let missed = server.call(
+        "submit-feedback",
+        report("WO-2", "pump-7", [300, 900], "IMP"),
+    );
     assert_eq!(missed["receipt"]["event_time"], at(600));
 
     let outcomes = kafka.read_json(&project.topic("outcomes"), 2);
@@ -48,8 +56,16 @@ fn a_report_finds_the_last_alarm_of_its_period_and_is_learned_once() {
     for (refused, status, why) in [
         (report("WO-3", "pump-7", [3600, 7200], "BRG"), 404, nothing),
         (report("WO-4", "pump-9", [0, 900], "BRG"), 404, "`pump-9`"),
-        (report("WO-5", "pump-7", [0, 900], "Other"), 400, "`Other` names no fault"),
-        (report("WO-6", "pump-7", [900, 0], "BRG"), 400, "period.from: is later"),
+        (
+            report("WO-5", "pump-7", [0, 900], "Other"),
+            400,
+            "`Other` names no fault",
+        ),
+        (
+            report("WO-6", "pump-7", [900, 0], "BRG"),
+            400,
+            "period.from: is later",
+        ),
         (report("WO-1", "pump-7", [0, 900], "IMP"), 409, "id"),
         (with_ref, 400, "send only one"),
         (endless, 400, "period.to: is needed"),
@@ -67,7 +83,10 @@ fn answer(project: &Project, events: impl IntoIterator<Item = Value>) {
         event["asset"] = "pump-7".into();
         format!("{event}\n")
     };
-    project.write("events.jsonl", events.into_iter().map(line).collect::<String>());
+    project.write(
+        "events.jsonl",
+        events.into_iter().map(line).collect::<String>(),
+    );
     project.ok(&["solve", "events.jsonl"]);
 }
 
@@ -82,9 +101,18 @@ fn a_maintenance_systems_export_is_feedback() {
 
     answer(&project, [timed(0, reading(81.5, 7.2))]);
     let ran = project.run(&command);
-    assert_has(&ran.out, "1 work orders learned, 0 already known, 1 not used");
-    assert_has(&ran.err, "cmms-export.csv: line 3: solution: the code `OTHER` names no fault");
-    assert_has(&project.ok(&command), "0 work orders learned, 1 already known");
+    assert_has(
+        &ran.out,
+        "1 work orders learned, 0 already known, 1 not used",
+    );
+    assert_has(
+        &ran.err,
+        "cmms-export.csv: line 3: solution: the code `OTHER` names no fault",
+    );
+    assert_has(
+        &project.ok(&command),
+        "0 work orders learned, 1 already known",
+    );
     assert_has(&project.ok(&["history", "--evaluator", "cmms"]), "WO-1001");
     let case = project.json(&["export"]).pop().unwrap();
     assert_eq!(case["problem"], reading(81.5, 7.2));
@@ -103,12 +131,18 @@ fn an_order_never_takes_the_alarms_of_an_earlier_one() {
         project.ok(&["feedback", "--work-orders", "orders.csv"]);
     }
     let case = project.json(&["export"]).pop().unwrap();
-    assert_eq!((&case["time"], &case["solution"]["fault"]), (&at(600).into(), &"impeller".into()));
+    assert_eq!(
+        (&case["time"], &case["solution"]["fault"]),
+        (&at(600).into(), &"impeller".into())
+    );
 
     let row = format!("2,pump-7,{},BRG\n3,pump-7,soon,BRG", at(900));
     project.write("orders.csv", format!("WO,Equipment,Date,Code\n{row}\n"));
     let complaint = project.fails(&["feedback", "--work-orders", "orders.csv"]);
-    assert_has(&complaint, "line 2: this order was learned before with other content");
+    assert_has(
+        &complaint,
+        "line 2: this order was learned before with other content",
+    );
     assert_has(&complaint, "line 3, column `Date`: `soon` is not a date");
 }
 
@@ -117,11 +151,16 @@ fn the_command_line_reports_on_a_period() {
     let project = pumps(ALIASES);
     answer(&project, day());
     let (from, to) = (at(0), at(90));
-    let command = ["feedback", "--asset", "Pump-7", "--from", &from, "--to", &to];
+    let command = [
+        "feedback", "--asset", "Pump-7", "--from", &from, "--to", &to,
+    ];
     let command = [&command[..], &["--correct", "fault=IMP"]].concat();
     assert_eq!(project.ok(&command), project.ok(&command));
     let case = project.json(&["export"]).pop().unwrap();
-    assert_eq!((&case["time"], &case["solution"]["fault"]), (&at(60).into(), &"impeller".into()));
+    assert_eq!(
+        (&case["time"], &case["solution"]["fault"]),
+        (&at(60).into(), &"impeller".into())
+    );
 }
 
 #[test]
@@ -150,5 +189,8 @@ fn a_replica_that_never_saw_the_events_finds_them_on_kafka() {
     for end in ["from", "to"] {
         sent["feedback"]["period"][end] = live["time"].clone();
     }
-    assert_eq!(server.call("submit-feedback", sent)["receipt"]["proposal_id"], live["id"]);
+    assert_eq!(
+        server.call("submit-feedback", sent)["receipt"]["proposal_id"],
+        live["id"]
+    );
 }
