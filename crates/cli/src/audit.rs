@@ -7,7 +7,7 @@ use prost_types::Timestamp;
 
 use crate::args::{Retract, Target};
 use crate::connection::connect;
-use crate::job::progress_bar;
+use crate::progress::progress_bar;
 use crate::table::Table;
 
 pub async fn history(target: &Target, evaluator: Option<String>) -> Result<()> {

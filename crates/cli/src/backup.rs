@@ -9,6 +9,7 @@ use precedent_service::restore::{self, Options};
 use precedent_store::backup::{self, BackupError};
 
 use crate::args::{Restore, Target};
+use crate::progress::progress_bar;
 use crate::{job, setup};
 
 /// The file appears under its name only once it is whole, checked and on disk.
@@ -45,7 +46,7 @@ pub fn restore(target: &Target, args: &Restore) -> Result<()> {
     let config = setup::config(&target.config, Purpose::Command, |_| {})?;
     let name = args.path.display();
     let file = File::open(&args.path).with_context(|| format!("cannot open {name}"))?;
-    let input = job::progress_bar("restoring", file.metadata()?.len()).wrap_read(file);
+    let input = progress_bar("restoring", file.metadata()?.len()).wrap_read(file);
     let options = Options {
         replace: args.replace,
         detach: args.detach,

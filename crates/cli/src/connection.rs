@@ -13,7 +13,7 @@ use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Identity
 use tonic::{Request, Status};
 
 use crate::args::Target;
-use crate::job::progress_bar;
+use crate::progress::progress_bar;
 use crate::setup;
 
 pub type Connection = InterceptedService<Channel, Credentials>;

@@ -6,7 +6,7 @@ use precedent_formats::{Format, InferOptions, Input, infer};
 use precedent_service::config::{Config, Purpose, Template};
 
 use crate::args::Init;
-use crate::job::progress_bar;
+use crate::progress::progress_bar;
 
 pub fn run(path: &Path, args: Init) -> Result<()> {
     ensure!(

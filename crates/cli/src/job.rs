@@ -3,10 +3,9 @@
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use anyhow::{Context, Result};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::ProgressBar;
 use precedent_formats::Format;
 use precedent_proto::file_service_client::FileServiceClient;
 use precedent_proto::job::Kind;
@@ -17,6 +16,7 @@ use tokio_stream::wrappers::ReceiverStream;
 
 use crate::args::{Evaluate, Import, Solve, Source, Target};
 use crate::connection::connect;
+use crate::progress::{progress_bar, show};
 
 const CHUNK_BYTES: usize = 64 << 10;
 
@@ -89,25 +89,6 @@ pub async fn export(target: &Target, archived: bool, csv: bool) -> Result<()> {
         &mut io::stdout(),
     )
     .await
-}
-
-/// Drawn on standard error, and only if that is a terminal. A `total` of 0 is not known.
-pub fn progress_bar(phase: &'static str, total: u64) -> ProgressBar {
-    let bar = ProgressBar::no_length().with_finish(ProgressFinish::AndClear);
-    show(&bar, phase.into(), 0, total);
-    bar.enable_steady_tick(Duration::from_millis(120));
-    bar
-}
-
-fn show(bar: &ProgressBar, phase: String, done: u64, total: u64) {
-    let template = match total {
-        0 => "{spinner} {msg} {elapsed}",
-        _ => "{msg} {bar:30} {percent}% {elapsed}",
-    };
-    bar.set_style(ProgressStyle::with_template(template).expect("the templates are valid"));
-    bar.set_message(phase);
-    bar.set_length(total);
-    bar.set_position(done);
 }
 
 pub async fn run(

@@ -4,7 +4,6 @@ mod args;
 mod audit;
 mod backup;
 mod cases;
-mod client;
 mod complaint;
 mod compose;
 mod connection;
@@ -16,7 +15,9 @@ mod help;
 mod init;
 mod job;
 mod maintain;
+mod model;
 mod preview;
+mod progress;
 mod setup;
 mod table;
 
@@ -111,7 +112,7 @@ async fn run(Args { target, command }: Args) -> Result<()> {
         Command::Retract(args) => audit::retract(&target, args).await,
         Command::Backup { path } => backup::write(&target, &path).await,
         Command::Restore(args) => backup::restore(&target, &args),
-        Command::Model(command) => client::model(&target, command).await,
+        Command::Model(command) => model::run(&target, command).await,
         Command::Compose(args) => compose::run(&target, args).await,
         Command::Feedback(args) => feedback::run(&target, args).await,
     }

@@ -9,7 +9,7 @@ use precedent_proto::{self as pb};
 use crate::args::Target;
 use crate::cases::removal;
 use crate::connection::connect;
-use crate::job::progress_bar;
+use crate::progress::progress_bar;
 use crate::table::Table;
 
 const LISTED_IN_A_DRY_RUN: u32 = 20;

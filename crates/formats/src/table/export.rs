@@ -1,4 +1,4 @@
-//! Cases as CSV that reads back whole, and that a spreadsheet will not run.
+//! Cases as CSV that reads back, and that a spreadsheet will not run.
 
 use std::io::{self, Write};
 

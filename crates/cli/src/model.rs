@@ -1,4 +1,4 @@
-//! Commands that are one call.
+//! Listing, relearning and rolling back the model.
 
 use anyhow::Result;
 use precedent_proto::case_service_client::CaseServiceClient;
@@ -6,10 +6,10 @@ use precedent_proto::{self as pb};
 
 use crate::args::{Model, Target};
 use crate::connection::connect;
-use crate::job::progress_bar;
+use crate::progress::progress_bar;
 use crate::table::Table;
 
-pub async fn model(target: &Target, command: Model) -> Result<()> {
+pub async fn run(target: &Target, command: Model) -> Result<()> {
     let mut client = CaseServiceClient::new(connect(target).await?);
     let bar = progress_bar("working", 0);
     let models: Vec<pb::Model> = match command {
