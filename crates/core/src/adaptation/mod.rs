@@ -14,6 +14,7 @@ mod steps;
 mod substitute;
 mod tailor;
 mod trace;
+mod words;
 mod workshop;
 
 use std::sync::{Arc, OnceLock};

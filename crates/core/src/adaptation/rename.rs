@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use super::Compiler;
 use super::draft::Unfit;
+use super::words::splits_word;
 use crate::expression::{ExpressionError, Undecided};
 use crate::{Attribute, Case, Event, Field, Kind, Label, Lesson, Solution, Value};
 
@@ -88,12 +89,14 @@ impl Renaming {
 /// Replaces whole words in one pass, so that two names can change places. A name without a
 /// successor is an error, since it would send someone to the wrong machine.
 fn rename(text: &Label, roles: &[Role]) -> Result<Label, Undecided> {
-    let (mut renamed, mut rest, mut in_word) = (String::new(), text.as_str(), false);
+    let text = text.as_str();
+    let (mut renamed, mut rest) = (String::new(), text);
     while let Some(next) = rest.chars().next() {
+        let before = &text[..text.len() - rest.len()];
         let after = |role: &Role| {
             let (start, after) = rest.split_at_checked(role.old.len())?;
-            let is_whole = !in_word && !after.starts_with(char::is_alphanumeric);
-            (is_whole && start.eq_ignore_ascii_case(role.old)).then_some(after)
+            let is_whole = || !splits_word(before, start) && !splits_word(start, after);
+            (unicase::eq(start, role.old) && is_whole()).then_some(after)
         };
         if let Some((role, after)) = roles.iter().find_map(|role| Some((role, after(role)?))) {
             renamed += role
@@ -102,7 +105,7 @@ fn rename(text: &Label, roles: &[Role]) -> Result<Label, Undecided> {
             rest = after;
         } else {
             renamed.push(next);
-            (rest, in_word) = (&rest[next.len_utf8()..], next.is_alphanumeric());
+            rest = &rest[next.len_utf8()..];
         }
     }
     Ok(Label::new(&renamed))

@@ -160,7 +160,7 @@ impl Operation {
     fn subject(&self) -> Option<&Field> {
         match self {
             Self::Reinstantiate(_) => None,
-            Self::Adjust(field, formula) => formula.reads(field).then_some(field),
+            Self::Adjust(field, formula) => formula.builds_on(field).then_some(field),
             Self::Substitute(field, _) | Self::Edit(field, _) | Self::Replay(field) => Some(field),
             Self::Learn(learner) => Some(&learner.field),
         }

@@ -3,6 +3,7 @@
 use unicase::UniCase;
 
 use super::draft::{Draft, Unfit};
+use super::words::splits_word;
 use super::{Action, Compiler, Rule, Step};
 use crate::expression::{Scope, Template};
 use crate::{Field, Label, Value};
@@ -14,7 +15,7 @@ pub(super) enum Edit {
     Move(Opening, Place),
 }
 
-/// Names steps by how they begin, since their ends often name an asset or a part.
+/// Names steps by their first words, since their ends often name an asset or a part.
 pub(super) struct Opening(String);
 
 pub(super) enum Place {
@@ -28,7 +29,9 @@ impl Opening {
     }
 
     fn names(&self, step: &Label) -> bool {
-        Self::new(step.as_str()).0.starts_with(&self.0)
+        let Self(step) = Self::new(step.as_str());
+        step.strip_prefix(&self.0)
+            .is_some_and(|rest| !splits_word(&self.0, rest))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Substituting one part of a solution: from a table, a taxonomy or another case.
 
 use std::collections::BTreeMap;
-use std::iter::once;
+use std::iter::{once, once_with};
 use std::sync::Arc;
 
 use super::draft::{Draft, Unfit};
@@ -71,7 +71,8 @@ impl Substitution {
             }
             Self::Taxonomy(taxonomy, suitable) => {
                 let present = name(present);
-                for part in once(&present).chain(taxonomy.relatives(&present)) {
+                let relatives = once_with(|| taxonomy.relatives(&present)).flatten();
+                for part in once(&present).chain(relatives) {
                     if suitable.holds_of(&Facts {
                         part: Some(part),
                         ..facts

@@ -168,6 +168,11 @@ impl<'a> Checker<'a> {
                 Some((**item).clone())
             }
             (op::EQUALS | op::NOT_EQUALS, [Type::Text, Type::Text]) => Some(fold(operands)),
+            (op::EQUALS | op::NOT_EQUALS, [Type::List(a), Type::List(b)])
+                if **a == Type::Text && a == b =>
+            {
+                Some(fold(operands))
+            }
             (op::EQUALS | op::NOT_EQUALS, [a, b]) => a.fits(b).then_some(Type::Boolean),
             (order, _) if is_order(order) => all(Type::Number).then_some(Type::Boolean),
             (op::IN, [Type::Text, Type::List(item)]) if **item == Type::Text => {
@@ -175,7 +180,9 @@ impl<'a> Checker<'a> {
             }
             (op::IN, [wanted, Type::List(item)]) => wanted.fits(item).then_some(Type::Boolean),
             (op::IN, [_, Type::Map(_)]) => Some(Type::Boolean),
-            (op::INDEX, [Type::List(item) | Type::Map(item), _]) => Some((**item).clone()),
+            (op::INDEX, [Type::List(item), Type::Whole | Type::Number] | [Type::Map(item), _]) => {
+                Some((**item).clone())
+            }
             ("contains" | "startsWith" | "endsWith", [Type::Text, Type::Text]) if is_method => {
                 Some(fold(operands))
             }

@@ -159,10 +159,6 @@ impl Input {
         }
     }
 
-    pub fn is_field(&self, field: &Field) -> bool {
-        matches!(self, Self::Field(Side::New, own) if own == field)
-    }
-
     /// A reading that is missing is unknown. A field that a solution leaves out is known to be
     /// absent: it is an empty text or list, or a number that is neither above nor below any other.
     pub fn read<'a>(&self, facts: &Facts<'a>) -> Option<CowVal<'a, 'a>> {

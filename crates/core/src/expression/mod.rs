@@ -16,8 +16,8 @@ use cel::context::VariableResolver;
 use cel::{Context, ExecutionError, IdedExpr};
 
 use self::check::Checker;
-use self::input::Input;
 pub(crate) use self::input::{Facts, Scope};
+use self::input::{Input, Side};
 use self::library::LIBRARY;
 pub(crate) use self::template::Template;
 use self::types::Type;
@@ -117,8 +117,9 @@ impl Condition {
         }
     }
 
+    /// Whether it uses the value of this field of the solution.
     pub(crate) fn reads(&self, field: &Field) -> bool {
-        self.0.reads(field)
+        self.0.reads(Side::New, field)
     }
 
     pub(crate) fn reads_failures(&self) -> bool {
@@ -177,9 +178,15 @@ impl Expression {
         Ok(Self { tree, inputs })
     }
 
-    /// Whether it uses the value of this field of the solution.
-    pub fn reads(&self, field: &Field) -> bool {
-        self.inputs.iter().any(|input| input.is_field(field))
+    /// Whether it uses the value of this field, as adapted so far or as the case has it.
+    pub fn builds_on(&self, field: &Field) -> bool {
+        self.reads(Side::New, field) || self.reads(Side::Case, field)
+    }
+
+    fn reads(&self, side: Side, field: &Field) -> bool {
+        let is_field =
+            |input: &Input| matches!(input, Input::Field(of, own) if *of == side && own == field);
+        self.inputs.iter().any(is_field)
     }
 
     pub fn value(&self, facts: &Facts) -> Result<Value, Undecided> {

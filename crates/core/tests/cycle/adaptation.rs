@@ -22,6 +22,18 @@ fn the_old_equipment_becomes_the_new() {
 }
 
 #[test]
+fn a_name_is_found_in_any_script() {
+    for (asset, step, wanted) in [
+        ("P-1", "检查P-1泵和P-12泵", "检查P-9泵和P-12泵"),
+        ("Насос-1", "стоп НАСОС-1 и насос-1б", "стоп P-9 и насос-1б"),
+    ] {
+        let case = format!("asset = '{asset}', procedure = ['{step}']");
+        let mut expert = Expert::new("rules.rename.reinstantiate = ['asset']", &[&case]);
+        assert_eq!(expert.offers("asset = 'P-9'", "procedure"), wanted);
+    }
+}
+
+#[test]
 fn one_remedy_on_several_machines_is_voted_for_as_one() {
     let mut expert = Expert::new(
         "rules.rename.reinstantiate = ['asset']",
@@ -62,6 +74,23 @@ fn a_formula_adjusts_the_number_of_the_case_that_is_cited() {
         expert.offers("temperature = 91, vibration = 21", "fault"),
         "wear"
     );
+}
+
+#[test]
+fn a_formula_on_the_cases_number_leaves_alone_a_solution_without_one() {
+    let case = "flow = 100, speed = 2000";
+    let mut expert = Expert::new(
+        "rules.scale = { field = 'speed', set = 'case.solution.speed * flow / case.flow' }",
+        &[case],
+    );
+    assert_eq!(expert.offers("flow = 110", "speed"), "2200");
+    let worn = "temperature = 91, vibration = 21, flow = 110";
+    assert_eq!(expert.offers(worn, "fault"), "wear");
+
+    // Nor does it bring back a number that has failed.
+    expert.fail(expert.row(case), "");
+    let answer = expert.answer("flow = 110");
+    assert_eq!(expert.0.text(&answer.candidates[0].solution), "leak");
 }
 
 #[test]
@@ -149,6 +178,15 @@ fn steps_are_added_deleted_replaced_and_moved_but_only_once() {
             assert_eq!(offered, wanted, "{edit}");
         }
     }
+}
+
+#[test]
+fn steps_are_named_by_whole_words() {
+    let mut expert = Expert::new(
+        "rules.skip = { field = 'procedure', delete = 'close V-1' }",
+        &["procedure = ['close V-1', 'close V-12', 'Close v-1, slowly']"],
+    );
+    assert_eq!(expert.offers("", "procedure"), "close V-12");
 }
 
 #[test]

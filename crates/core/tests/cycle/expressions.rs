@@ -39,6 +39,7 @@ fn conditions_mean_what_an_engineer_expects() {
         "vibration * 2 == 15 && 1 / 2 * temperature == 40 && -vibration < 0",
         "problem['Flow (m³/h)'] < 12.5",
         "fluid == 'acid' && fluid in ['water', 'ACID'] && fluid.startsWith('ac')",
+        "[fluid, asset] == ['ACID', 'p-101'] && ['a', 'b'][size(asset) - 4] == 'b'",
         "duty > 'medium' && 'low' < duty && duty == 'HIGH'",
         "asset.matches('^P-[0-9]+$') && asset + '!' == 'p-101!' && size(asset) == 5",
         "math.pow(2, 3) == 8 && math.greatest(vibration, 9, 1) * 2 == 18 && math.abs(-1) == 1",
@@ -87,6 +88,10 @@ fn mistakes_are_found_when_compiling() {
         ),
         ("fluid > 'acid'", "`>` cannot be applied"),
         ("temperature.contains('a')", "`contains` cannot be applied"),
+        (
+            "[70, 95][fluid] > 1",
+            "cannot be applied to a list and a text",
+        ),
         ("duty == 'hihg'", "did you mean `high`?"),
         ("cube(temperature) > 1", "`cube` is not a function"),
         ("fluid == null", "has(problem.NAME)"),

@@ -143,12 +143,7 @@ fn what_a_report_is_about() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 64,
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(ProptestConfig { cases: 64, ..seeded() })]
 
     #[test]
     fn a_row_counts_as_often_as_the_file_that_repeats_it_most(
