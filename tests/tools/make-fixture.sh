@@ -12,9 +12,9 @@ rows() {
   echo asset,time,temperature,vibration,duty,mode,wet,alarms,fault,remedy,hours
   seq "$1" "$2" | awk '{
     f = int($1 / 60) % 3; split("normal wear leak", faults); split("low medium high", duties)
-    printf "pump-%d,%d,%.1f,%s,%s,auto,%s,a%d|b%d,%s,mend %d,%d\n", $1 % 2, 1800000000 + $1 * 60,
+    printf "pump-%d,%d,%.1f,%s,%s,auto,%s,a%d|b,%s,mend %d,%d\n", $1 % 2, 1800000000 + $1 * 60,
       50 + 30 * (f == 1) + $1 * 7 % 11, $1 % 17 ? 2 + 9 * (f == 2) + $1 % 5 / 4 : "",
-      duties[$1 % 3 + 1], f == 2 ? "yes" : "no", f, $1 % 2, faults[f + 1], f, f
+      duties[$1 % 3 + 1], f == 2 ? "yes" : "no", f, faults[f + 1], f, f
   }'
 }
 propose() { echo "$1" | precedent solve - | grep -o '"ref":"[^"]*' | cut -d '"' -f 4; }
