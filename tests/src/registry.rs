@@ -109,7 +109,8 @@ impl State {
             }
             ("GET", ["schemas", "guids", guid]) => {
                 let id = guid.parse::<uuid::Uuid>().unwrap().as_u128();
-                (id.try_into().ok().and_then(|id| self.describe(id)), 40403)
+                // For an unknown one, the code of a registry that has no GUIDs at all.
+                (id.try_into().ok().and_then(|id| self.describe(id)), 404)
             }
             ("GET", ["subjects", subject, "versions", _]) => {
                 let known = self.subjects.iter().find(|(known, _)| known == subject);

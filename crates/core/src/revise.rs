@@ -30,6 +30,20 @@ pub struct Proposed {
     pub plan: Option<Box<Progress>>,
 }
 
+impl Proposed {
+    /// Where a UUID has its version. A call's id is of version 4, which leaves this bit clear.
+    const STREAMED: u128 = 8 << 76;
+
+    /// The id of a proposal on the stream, from a hash of its event's origin.
+    pub fn streamed_id(origin: u128) -> u128 {
+        origin | Self::STREAMED
+    }
+
+    pub fn is_streamed(&self) -> bool {
+        self.id & Self::STREAMED != 0
+    }
+}
+
 /// One report, kept whole in the journal.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Feedback {

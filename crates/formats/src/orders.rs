@@ -3,6 +3,9 @@
 use std::collections::HashMap;
 use std::io::Read;
 
+use jiff::Timestamp;
+use jiff::civil::Time;
+use jiff::tz::TimeZone;
 use precedent_core::assets::WorkOrder;
 use precedent_core::{Field, FieldKind, Label, Schema, Solution};
 
@@ -125,7 +128,34 @@ struct Columns<'a> {
     places: HashMap<Label, usize>,
 }
 
+#[derive(Clone, Copy)]
+enum Moment {
+    Exact(Timestamp),
+    /// A date alone, by its first moment.
+    Day(Timestamp),
+}
+
+impl Moment {
+    fn start(self) -> Timestamp {
+        let (Self::Exact(time) | Self::Day(time)) = self;
+        time
+    }
+}
+
 impl Columns<'_> {
+    fn moment(&self, raw: Raw) -> Parsed<Moment> {
+        let has_clock = matches!(raw, Raw::Text(text) if text.contains(':'));
+        let zone = self.notation.time_zone.clone().unwrap_or(TimeZone::UTC);
+        let is_midnight = |time| zone.to_datetime(time).time() == Time::midnight();
+        Ok(self
+            .notation
+            .time(raw)?
+            .map(|time| match !has_clock && is_midnight(time) {
+                true => Moment::Day(time),
+                false => Moment::Exact(time),
+            }))
+    }
+
     fn order(&self, table: &Table, record: &Record) -> Result<WorkOrder, FileError> {
         let row = Cells {
             places: &self.places,
@@ -144,15 +174,27 @@ impl Columns<'_> {
             let value = row.read(column, |raw| notation.field(&free_text, raw));
             value.map(|value| value.map(|value| value.to_string()))
         };
-        let reported = table.time_of(record).unwrap_or_default();
+        let asset = row.need("asset", "an asset", scalar::asset)?;
+        let repaired = row.read("repaired", |raw| self.moment(raw))?;
+        let reported = row.need("reported", "a date and time", |_| {
+            let text = table.time_of(record).unwrap_or_default();
+            match self.moment(Raw::Text(&text))? {
+                // The readings before its midnight may well be healthy.
+                Some(Moment::Day(day)) if repaired.is_none_or(|repair| repair.start() <= day) => {
+                    Err(Unreadable::Expected("a date with a time of day, which an order needs unless it says when the repair began"))
+                }
+                reported => Ok(reported.map(Moment::start)),
+            }
+        })?;
+        // The day of the repair says nothing if the report is from that same day.
+        let repaired =
+            repaired.filter(|repair| !matches!(repair, Moment::Day(day) if *day <= reported));
         Ok(WorkOrder {
             line: record.line,
             id: text("id")?,
-            asset: row.need("asset", "an asset", scalar::asset)?,
-            reported: row.need("reported", "a date and time", |_| {
-                notation.time(Raw::Text(&reported))
-            })?,
-            repaired: row.read("repaired", |raw| notation.time(raw))?,
+            asset,
+            reported,
+            repaired: repaired.map(Moment::start),
             solution,
             outcome: row.read("outcome", scalar::outcome)?,
             note: text("note")?.unwrap_or_default(),

@@ -20,6 +20,7 @@ const REPLY_BYTES: u64 = 4 << 20;
 /// The registry's own codes for an unknown subject, version and schema. A 404 without one comes
 /// from a proxy or a wrong path, and says nothing about the message.
 const UNKNOWN: [u32; 3] = [40401, 40402, 40403];
+const GUIDS: &str = "schemas/guids";
 
 /// Schemas are fetched once each, so the files are read for every call, and may be rotated.
 #[derive(Debug)]
@@ -92,7 +93,10 @@ impl Client {
             .limit(REPLY_BYTES)
             .read_to_vec();
         let body = body.map_err(|error| failed(&error))?;
-        let is_unknown = |refusal: Refusal| UNKNOWN.contains(&refusal.error_code);
+        let is_unknown = |refusal: Refusal| {
+            // A registry from before GUIDs has no such path, so no producer can have had one from it.
+            UNKNOWN.contains(&refusal.error_code) || path.starts_with(GUIDS)
+        };
         match reply.status() {
             StatusCode::OK => serde_json::from_slice(&body)
                 .map(Some)
@@ -111,7 +115,7 @@ impl Registry for Client {
             // The registry's ids are Java's positive integers. Junk must not pass for an outage.
             SchemaKey::Id(id) if i32::try_from(id).is_err() => Ok(None),
             SchemaKey::Id(_) => self.get(&format!("schemas/ids/{key}")),
-            SchemaKey::Guid(_) => self.get(&format!("schemas/guids/{key}")),
+            SchemaKey::Guid(_) => self.get(&format!("{GUIDS}/{key}")),
         }
     }
 

@@ -62,7 +62,9 @@ async fn every_method_refuses_no_token_a_wrong_token_and_each_lesser_role() {
     for path in methods.chain(reflection) {
         let least = match path.rsplit('/').next().unwrap() {
             "SubmitFeedback" | "StreamFeedback" | "Retract" => 1,
-            "Solve" | "Explain" | "RunJob" | "ServerReflectionInfo" => 0,
+            "Solve" | "Explain" | "Compose" | "Describe" | "MapCases" | "RunJob" => 0,
+            "ServerReflectionInfo" => 0,
+            "ListDeadLetters" => 2,
             name if ["Get", "List", "Export", "Watch"]
                 .iter()
                 .any(|verb| name.starts_with(verb)) =>

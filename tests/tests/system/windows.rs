@@ -121,3 +121,18 @@ async fn a_promoted_node_hands_its_windows_to_the_other_replicas() {
         [1.0.into()]
     );
 }
+
+#[test]
+fn a_new_group_is_answered_from_the_start() {
+    let kafka = Kafka::any();
+    let mut project = Project::pumps(&format!("{PUMPS}[window]\nreadings = 3\n"));
+    let events = kafka.connect(&mut project, 1);
+    kafka.produce_json(&events, "pump-7", [reading(81.0, 7.0), reading(82.0, 7.0)]);
+    for group in ["first", "second"].map(|name| project.topic(name)) {
+        project.set("kafka__group", &group);
+        let mut server = project.serve(&[]);
+        kafka.await_committed(&group, &events, 2);
+        server.stop();
+    }
+    assert_eq!(kafka.length(&project.topic("proposals")), 4);
+}

@@ -156,7 +156,8 @@ impl Assembly {
                 continue;
             };
             let time = event.time;
-            if (tags.latest.get(name)).is_some_and(|held| self.is_late(time, held.time)) {
+            let max_age = *self.max_age_of.get(name).unwrap_or(&self.max_age);
+            if (tags.latest.get(name)).is_some_and(|held| Self::is_late(time, held.time, max_age)) {
                 continue;
             }
             tags.latest.insert(name.clone(), Tag { value, time });
@@ -168,8 +169,8 @@ impl Assembly {
 
     /// Out of order, as against from a clock that was reset. The latter has to count, or one
     /// value dated 2099 would stand for ever.
-    fn is_late(&self, time: Option<Timestamp>, latest: Option<Timestamp>) -> bool {
-        time.is_some() && time < latest && !are_apart(time, latest, self.max_age)
+    fn is_late(time: Option<Timestamp>, latest: Option<Timestamp>, max_age: Duration) -> bool {
+        time.is_some() && time < latest && !are_apart(time, latest, max_age)
     }
 
     /// Tags that never come may be going to another partition. Any diagnosis would then be of
@@ -195,7 +196,7 @@ impl Assembly {
             return true;
         };
         let interval = |time: Timestamp| time.as_nanosecond().div_euclid(every.as_nanos() as i128);
-        interval(now) != interval(last) && !self.is_late(time, Some(last))
+        interval(now) != interval(last) && !Self::is_late(time, Some(last), self.max_age)
     }
 
     fn assemble(&self, schema: &Schema, tags: &Tags, event: &mut Event) {

@@ -62,6 +62,8 @@ struct Lead {
 struct Rank {
     /// Should two assets differ in nothing but letter case.
     spelled_alike: bool,
+    /// A call may ask about readings that never occurred.
+    is_streamed: bool,
     /// A range may run past the repair, and the readings after it are healthy.
     is_alarm: bool,
     time: Timestamp,
@@ -102,6 +104,7 @@ impl<'a> Search<'a> {
                 .max(Some(time).filter(|&time| time <= issued));
             let rank = Rank {
                 spelled_alike: *asset == period.asset,
+                is_streamed: proposed.is_streamed(),
                 is_alarm,
                 time,
                 id: proposed.id,

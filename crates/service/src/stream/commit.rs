@@ -71,7 +71,19 @@ impl Stream {
             self.commit_offsets(due.iter().map(|(lease, next)| (lease.partition, *next)))?;
         }
         for (lease, next) in due {
-            lease.progress.lock().mark.committed = next;
+            let mark = {
+                let mark = &mut lease.progress.lock().mark;
+                mark.committed = next;
+                *mark
+            };
+            // A mark that stayed ahead would have a new group, or a rewind, pass its records over.
+            if mark.next == next && lease.resume.get().is_some() && !lease.has_ended() {
+                let settled = Checkpoint {
+                    mark,
+                    ..Checkpoint::default()
+                };
+                saved = saved.and(self.save(&lease, settled));
+            }
         }
         saved
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use precedent_core::revise::Proposed;
 use precedent_formats::{Headers, Message, MessageError};
 use tokio::sync::mpsc;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
@@ -156,5 +157,6 @@ fn proposal_id(topic: u64, partition: i32, record: &Record, place: i64) -> u128 
         record.timestamp.unwrap_or(-1),
         place,
     ];
-    xxh3_128_with_seed(origin.map(i64::to_le_bytes).as_flattened(), topic)
+    let bytes = origin.map(i64::to_le_bytes);
+    Proposed::streamed_id(xxh3_128_with_seed(bytes.as_flattened(), topic))
 }

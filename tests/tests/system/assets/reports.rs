@@ -32,6 +32,9 @@ fn a_report_finds_the_last_alarm_of_its_period_and_is_learned_once() {
     let server = project.serve(&[]);
     kafka.await_committed(&project.name, &events, 5);
 
+    let what_if = json!({"asset": "pump-7", "time": at(200), "problem": reading(300.0, 7.0)});
+    server.call("solve", json!({"event": what_if}));
+
     let sent = report("WO-1", " PUMP -7", [0, 900], "brg");
     let receipt = server.call("submit-feedback", sent.clone());
     assert_eq!(receipt["receipt"]["event_time"], at(120));
@@ -88,6 +91,18 @@ fn answer(project: &Project, events: impl IntoIterator<Item = Value>) {
         events.into_iter().map(line).collect::<String>(),
     );
     project.ok(&["solve", "events.jsonl"]);
+}
+
+#[test]
+fn an_order_with_only_a_date_teaches_nothing() {
+    let project = pumps(ALIASES);
+    let mut healthy = timed(0, reading(52.0, 2.0));
+    (healthy["asset"], healthy["time"]) = ("p7".into(), "2026-03-09T23:30:00Z".into());
+    project.solve(&healthy);
+    project.write("orders.csv", "WO,Asset,Date,Code\n1,p7,2026-03-10,BRG\n");
+    let complaint = project.fails(&["feedback", "--work-orders", "orders.csv"]);
+    assert_has(&complaint, "a time of day");
+    assert_eq!(project.solve(&healthy)["solution"]["fault"], "normal");
 }
 
 #[test]
