@@ -11,7 +11,7 @@ if [[ -z ${PYTHON:-} ]]; then
   "$cache/peers/bin/pip" install -q -r tests/peers/requirements.txt
   PYTHON=$cache/peers/bin/python
 fi
-cargo build --release --workspace --locked --bins --benches
+cargo build --release --workspace --locked
 
 WORKLOADS=$(mktemp -d)
 KAFKA_RUN=$(mktemp -d)

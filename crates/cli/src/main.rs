@@ -15,6 +15,7 @@ mod help;
 mod init;
 mod job;
 mod maintain;
+mod memory;
 mod model;
 mod preview;
 mod progress;
@@ -28,9 +29,6 @@ use precedent_service::Service;
 use precedent_service::config::Purpose;
 
 use crate::args::{Args, Command};
-
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[tokio::main]
 async fn main() {
@@ -87,6 +85,7 @@ async fn run(Args { target, command }: Args) -> Result<()> {
         Command::Serve(args) => {
             let config = setup::config(path, Purpose::Serving, |config| args.apply(config))?;
             setup::log(config.log);
+            memory::keep_releasing();
             let stop = setup::stop_signal()?;
             match stop
                 .run_until_cancelled(Service::start(config, stop.clone()))

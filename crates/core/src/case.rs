@@ -42,14 +42,22 @@ pub enum Lesson {
         import: Arc<Import>,
         asset: Option<Asset>,
         time: Option<Timestamp>,
-        outcome: Option<Outcome>,
-        /// The imported row says that this solution is wrong for the problem.
-        rejected: bool,
+        /// Few rows have any, and a million cases should not pay for the room.
+        remarks: Option<Box<Remarks>>,
     },
     Reported {
         feedback: Arc<Feedback>,
         position: Position,
     },
+}
+
+/// What an imported row says of its solution.
+#[derive(Clone, Debug)]
+pub struct Remarks {
+    pub(crate) outcome: Option<Outcome>,
+    /// The solution is wrong for the problem.
+    pub(crate) rejected: bool,
+    pub(crate) why: Option<Arc<str>>,
 }
 
 impl Lesson {
@@ -70,16 +78,25 @@ impl Lesson {
 
     pub fn outcome(&self) -> Option<Outcome> {
         match self {
-            Self::Imported { outcome, .. } => *outcome,
+            Self::Imported { remarks, .. } => remarks.as_ref()?.outcome,
             Self::Reported { feedback, .. } => feedback.outcome,
         }
     }
 
     pub fn rejects(&self) -> bool {
         match self {
-            Self::Imported { rejected, .. } => *rejected,
+            Self::Imported { remarks, .. } => remarks.as_ref().is_some_and(|it| it.rejected),
             Self::Reported { feedback, .. } => feedback.verdict == Verdict::Reject,
         }
+    }
+
+    /// Why the remedy failed, if it did and the lesson says.
+    fn failure(&self) -> Option<&str> {
+        let why = match self {
+            Self::Imported { remarks, .. } => remarks.as_ref()?.why.as_deref()?,
+            Self::Reported { feedback, .. } => &feedback.note,
+        };
+        (self.outcome() == Some(Outcome::Failed) && !why.is_empty()).then_some(why)
     }
 
     pub fn feedback(&self) -> Option<&Feedback> {
@@ -311,14 +328,11 @@ impl Case {
             || self.curation.as_ref().is_some_and(|last| last.0 > position)
     }
 
-    /// Why the remedy last failed, where an evaluator said.
+    /// Why the remedy last failed, where a lesson says.
     pub fn failure(&self) -> Option<&str> {
         if self.evidence.failed == 0 {
             return None;
         }
-        let mut reports = self.lessons.iter().rev().filter_map(Lesson::feedback);
-        let failed = reports
-            .find(|report| report.outcome == Some(Outcome::Failed) && !report.note.is_empty());
-        failed.map(|report| report.note.as_str())
+        self.lessons.iter().rev().find_map(Lesson::failure)
     }
 }

@@ -91,6 +91,8 @@ pub struct Row {
     pub outcome: Option<Outcome>,
     /// The solution is known to be wrong for this problem.
     pub rejected: bool,
+    /// Why the remedy failed.
+    pub why: Option<Arc<str>>,
 }
 
 impl Row {
@@ -116,6 +118,7 @@ impl Row {
             solution,
             outcome: None,
             rejected: false,
+            why: None,
         }
     }
 }

@@ -25,9 +25,8 @@ pub async fn run() {
     ]);
     let report = |name, server: &Server, began: Instant| {
         let (seconds, id) = (began.elapsed().as_secs_f64(), server.id());
-        // The allocator gives back what was freed after a while, and only when it is next used.
-        std::thread::sleep(Duration::from_secs(2));
-        server.get("/metrics").unwrap();
+        // The service gives back what it has freed every ten seconds.
+        std::thread::sleep(Duration::from_secs(11));
         let memory = [usage::resident_mib(id), usage::peak_mib(id)];
         row(name, &[seconds, usage::cpu(id), memory[0], memory[1]]);
     };

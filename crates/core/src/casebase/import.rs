@@ -6,6 +6,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::{Cases, Refusal};
+use crate::case::Remarks;
 use crate::digest::{Key, key};
 use crate::{CaseId, Import, Lesson, Position, Retraction, Row, Schema, Target, Trails};
 
@@ -84,8 +85,13 @@ impl Imports {
                 import: import.clone(),
                 asset: row.event.asset,
                 time: row.event.time,
-                outcome: row.outcome,
-                rejected: row.rejected,
+                remarks: (row.outcome.is_some() || row.rejected).then(|| {
+                    Box::new(Remarks {
+                        outcome: row.outcome,
+                        rejected: row.rejected,
+                        why: row.why,
+                    })
+                }),
             };
             added.push((
                 key,

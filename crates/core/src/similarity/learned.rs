@@ -3,6 +3,8 @@
 //! A point has the head's coordinates, then a smaller share of the plain features so that a fault
 //! never seen still stands out, then how much of the problem is missing, then its categories.
 
+use std::ops::Range;
+
 use precedent_index::{Column, Metric, Norm};
 use serde::{Deserialize, Serialize};
 
@@ -165,9 +167,8 @@ impl Learned {
             .collect()
     }
 
-    /// What a part is about, and what it gives a case that gains nothing by it.
-    pub(super) fn base(&self, features: &Features, part: usize) -> (Subject, f32) {
-        let group = features.groups().nth(part).expect("a group for each part");
+    /// What a group of features is about, and what it gives a case that gains nothing by it.
+    pub(super) fn base(&self, group: Range<usize>) -> (Subject, f32) {
         let share: f32 = self.importance[group.clone()].iter().sum();
         (Subject::Feature(group.start), share * self.variance)
     }

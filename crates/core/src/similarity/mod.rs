@@ -15,6 +15,7 @@ mod terms;
 
 use precedent_index::{Metric, Norm};
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 pub(crate) use self::codes::Codes;
 pub(crate) use self::declared::Declared;
@@ -224,6 +225,10 @@ impl Space {
         parts.sort_unstable_by(ahead);
 
         let whole = self.whole(query.1);
+        let groups: SmallVec<[_; 32]> = match self.measure {
+            Measure::Learned(_) => self.features.groups().collect(),
+            Measure::Declared(_) => SmallVec::new(),
+        };
         let reason = |part: usize| {
             let (subject, base) = match &self.measure {
                 Measure::Declared(declared) => match part.checked_sub(declared.width()) {
@@ -233,7 +238,7 @@ impl Space {
                     ),
                     None => declared.base(part, &query.1.point),
                 },
-                Measure::Learned(learned) => learned.base(&self.features, part),
+                Measure::Learned(learned) => learned.base(groups[part].clone()),
             };
             let (attribute, aspect) = match subject {
                 Subject::Attribute(place) => (place, Aspect::Reading),

@@ -5,7 +5,7 @@ use precedent_core::{Case, Learned, Lesson, Reading, Schema};
 use super::json::{Each, Entries, Json, Result, object};
 use super::values::{Id, Named, Scalar};
 
-/// Writes a case in the form that `import` reads back, all but `why`.
+/// Writes a case in the form that `import` reads back whole.
 pub fn write_case(schema: &Schema, case: &Case, writer: impl Write) -> io::Result<()> {
     Named(schema, case).write_to(writer)
 }

@@ -1,5 +1,7 @@
 //! One row while its values are being read.
 
+use std::sync::Arc;
+
 use precedent_core::{Event, Outcome, Row, Solution};
 
 use super::tally::Tally;
@@ -29,6 +31,7 @@ impl<'a> Reader<'a> {
             line,
             solution: Solution::default(),
             outcome: None,
+            why: None,
             error: None,
         }
     }
@@ -44,6 +47,7 @@ pub struct Draft<'r, 'a> {
     line: u64,
     solution: Solution,
     outcome: Option<Outcome>,
+    pub why: Option<Arc<str>>,
     error: Option<FileError>,
 }
 
@@ -104,6 +108,7 @@ impl<'r> Draft<'r, '_> {
         }
         Ok(Row {
             outcome: self.outcome,
+            why: self.why,
             ..Row::new(event, self.solution)
         })
     }

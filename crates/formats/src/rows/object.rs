@@ -1,7 +1,7 @@
 //! A JSON record: a flat object, or a case as `export` writes it.
 
 use jiter::{Jiter, Peek};
-use precedent_core::limits::WINDOW_READINGS;
+use precedent_core::limits::{TEXT_BYTES, WINDOW_READINGS};
 use precedent_core::{Event, Outcome, Row};
 
 use super::draft::{Draft, Reader};
@@ -143,6 +143,14 @@ fn case(
             "failed" => copies.failed = whole(name, parser)?.unwrap_or(0),
             _ if parser.peek()? == Peek::Null => parser.known_null()?,
             "rejected" => copies.rejected = parser.next_bool()?,
+            "why" => match parser.next_str()? {
+                why if why.len() <= TEXT_BYTES => draft.why = Some(why.into()),
+                _ => {
+                    return Err(DecodeError::Malformed(format!(
+                        "`why` is longer than {TEXT_BYTES} bytes"
+                    )));
+                }
+            },
             "window" => earlier = Some(window(decoder, parser)?),
             _ => parser.next_skip()?,
         }

@@ -38,7 +38,7 @@ fn a_csv_export_imports_whole_and_holds_no_formula() {
             "asset": text, "time": format!("2026-03-01T12:00:0{n}.5Z"),
             "problem": {"=level": -1.234 * f64::from(n), "mode": text, "running": n % 2 == 0},
             "solution": {"fault": "wear", "remedy": text},
-            "count": 3, "worked": 2, "failed": n % 2, "rejected": n == 4,
+            "count": 3, "worked": 2, "failed": n % 2, "why": text, "rejected": n == 4,
             "window": [{"time": "2026-03-01T11:00:00Z", "values": {"=level": 1.234}}],
         });
         format!("{case}\n")
@@ -60,6 +60,7 @@ fn a_csv_export_imports_whole_and_holds_no_formula() {
     assert_eq!((imported.success, &*imported.err), (true, ""));
     let exported = original.json(&["export"]);
     assert!(exported.len() >= texts.len() - 1);
+    assert_eq!(exported[0]["why"], texts[0]);
     assert_eq!(copy.json(&["export"]), exported);
     assert_has(
         &original.ok(&["import", copy.path("cases.csv").to_str().unwrap()]),
